@@ -12,10 +12,10 @@ import pandas as pd
 from xlnn.analysis.baselines import baselines
 from xlnn.analysis.scores import summarize
 from xlnn.data.prepare import prepare
-from xlnn.data.table import frame_table
+from xlnn.reading.table import frame_table
 from xlnn.settings import choose
 from xlnn.training.fit import fit_dataset
-from xlnn.training.method import NAMES
+from xlnn.training.manual.methods import NAMES
 
 
 def measure(frame: pd.DataFrame, target: str, method: str) -> tuple[float, float]:

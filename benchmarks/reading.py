@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 
 from xlnn.data.dataset import Dataset
-from xlnn.data.find_table import find_table
 from xlnn.data.learn_coding import learn_coding
 from xlnn.data.new_rows import read_cells
 from xlnn.data.prepare import prepare
-from xlnn.data.text_file import read_text
+from xlnn.reading.find_table import find_table
+from xlnn.reading.text_file import read_text
 from xlnn.settings import choose
 
 BLOCK = 10_000

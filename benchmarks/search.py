@@ -14,11 +14,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
-from xlnn.analysis.search import search
+from xlnn.analysis.studies.search import search
 from xlnn.data.dataset import Dataset
 from xlnn.data.learn_coding import learn_coding
 from xlnn.data.prepare import prepare
-from xlnn.data.table import frame_table
+from xlnn.reading.table import frame_table
 from xlnn.settings import Settings, choose
 
 SIZES, RUNS = 13, 15

@@ -14,10 +14,10 @@ import xlsxwriter
 from threadpoolctl import threadpool_limits
 
 from xlnn.data.prepare import prepare
-from xlnn.data.table import frame_table
 from xlnn.jobs.simulate import simulation_sheet_for
-from xlnn.report.render import Rendering
-from xlnn.report.scores import score_sheets
+from xlnn.reading.table import frame_table
+from xlnn.report.render.parts import Rendering
+from xlnn.report.results.scores import score_sheets
 from xlnn.settings import choose
 from xlnn.training.fit import fit_dataset
 

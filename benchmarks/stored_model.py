@@ -19,9 +19,9 @@ from xlnn.data.coding import Coding, Feature, Input, Target
 from xlnn.hosts.file import FileHost
 from xlnn.model import Member, Model
 from xlnn.network.layers import Layer
-from xlnn.report.formula import model_sheets
-from xlnn.report.render import Rendering
-from xlnn.report.stored import read_model, stored_sheet
+from xlnn.report.render.parts import Rendering
+from xlnn.report.stored.model_sheets import model_sheets
+from xlnn.report.stored.sheet import read_model, stored_sheet
 
 INPUTS, PIECES, MEMBERS, HIDDEN = 10, 24, 10, (64, 64)
 MOST_RATIOS = {"store / XlsxWriter": 0.5, "calculator / store": 0.5, "check and read the cells / calamine": 0.5}

@@ -16,7 +16,7 @@ import numpy as np
 from python_calamine import CalamineWorkbook
 
 from xlnn.hosts.file import FileHost
-from xlnn.report.blocks import Column, Sheet, Table, Text
+from xlnn.report.render.blocks import Column, Sheet, Table, Text
 
 COLUMNS = 12
 MOST_READING_RATIO = 2.0

@@ -10,10 +10,9 @@ import pytest
 import xlnn
 from xlnn import limits, parallel
 from xlnn.data.dataset import Variable
-from xlnn.network.automatic import search
 from xlnn.settings import choose
-from xlnn.training import design
-from xlnn.training.automatic import train_automatic
+from xlnn.training.automatic import design, search
+from xlnn.training.automatic.train import train_automatic
 from xlnn.training.task import Rows, Task
 
 

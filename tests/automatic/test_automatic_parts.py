@@ -6,15 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
-from xlnn.network.automatic.bayesian import BayesianPlan, bayesian_networks
-from xlnn.network.automatic.blend import blend
-from xlnn.network.automatic.candidate import Candidate, Clock, Design, Part, Watch, shortened
-from xlnn.network.automatic.evidence import RadialPlan, most_evident
-from xlnn.network.automatic.radial import radial_network
-from xlnn.network.automatic.ridge import ridge
-from xlnn.network.automatic.scale import log_scales
-from xlnn.network.automatic.stacked import StackPlan, _Stack, stacked_networks
 from xlnn.network.layers import Layer, forward
+from xlnn.training.automatic.blend import blend
+from xlnn.training.automatic.candidate import Candidate, Clock, Design, Part, Watch, shortened
+from xlnn.training.automatic.families.bayesian import BayesianPlan, bayesian_networks
+from xlnn.training.automatic.families.evidence import RadialPlan, most_evident
+from xlnn.training.automatic.families.radial import radial_network
+from xlnn.training.automatic.families.ridge import ridge
+from xlnn.training.automatic.families.stacked import StackPlan, _Stack, stacked_networks
+from xlnn.training.automatic.scale import log_scales
 
 RADIAL = RadialPlan(bells=2, steps=30, sample=200, centres=150, weights=50_000)
 

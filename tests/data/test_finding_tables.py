@@ -9,11 +9,11 @@ from support.tables import CLEAN, HEADINGS, ROWS, dataset_of, essence, grid_of
 
 from xlnn import limits
 from xlnn.address import Area
-from xlnn.data.find_table import find_table
 from xlnn.data.prepare import prepare
-from xlnn.data.table import frame_table, join_targets
-from xlnn.data.text_file import read_text
 from xlnn.problems import Problem
+from xlnn.reading.find_table import find_table
+from xlnn.reading.table import frame_table, join_targets
+from xlnn.reading.text_file import read_text
 from xlnn.settings import choose
 
 TABLE = [HEADINGS, *ROWS]

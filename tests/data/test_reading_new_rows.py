@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from support.tables import HEADINGS, ROWS, dataset_of, grid_of, table_of
 
-from xlnn.data.find_table import find_table
 from xlnn.data.learn_coding import learn_coding
 from xlnn.data.new_rows import read_actuals, read_cells, read_rows
 from xlnn.problems import Problem
+from xlnn.reading.find_table import find_table
 from xlnn.settings import choose
 
 DATASET = dataset_of(find_table(grid_of([HEADINGS, *ROWS])))

@@ -5,9 +5,9 @@ import pytest
 from support.tables import HEADINGS, ROWS, dataset_of, table_of
 
 from xlnn import limits
-from xlnn.data.partition import draw_parts, random_keys
 from xlnn.data.prepare import prepare
 from xlnn.data.roles import assign_roles
+from xlnn.data.splits import draw_parts, random_keys
 from xlnn.problems import Problem
 from xlnn.settings import choose
 

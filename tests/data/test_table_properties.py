@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.tables import dataset_of, essence, grid_of, table_of
 
-from xlnn.data.find_table import find_table
-from xlnn.data.grid import UNSAVED
 from xlnn.data.learn_coding import learn_coding
 from xlnn.data.new_rows import read_cells, read_rows
-from xlnn.data.sheet_values import typed_cells
-from xlnn.data.text_file import read_text
 from xlnn.problems import Problem
+from xlnn.reading.find_table import find_table
+from xlnn.reading.grid import UNSAVED
+from xlnn.reading.sheet_values import typed_cells
+from xlnn.reading.text_file import read_text
 from xlnn.settings import choose
 
 WORDS = [

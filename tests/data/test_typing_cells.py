@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from support.tables import dataset_of, table_of
 
-from xlnn.data.grid import UNSAVED
 from xlnn.problems import Problem
+from xlnn.reading.grid import UNSAVED
 
 NAN = np.nan
 MEASURES = ("{} kg", "1{} kg"), ("{}.5k", "{}.2M"), ("{} m2", "1{} m2"), ("R {}.50", "R 1{}.00")

@@ -8,8 +8,8 @@ from support import odd_cells
 from support.browser import chromium
 from support.random_models import assert_same, cells_of, random_model, random_rows
 
-from xlnn.data.dates import date_text
 from xlnn.export import EXPORTS
+from xlnn.reading.dates import date_text
 
 
 @pytest.fixture(scope="module")

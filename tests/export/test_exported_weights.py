@@ -7,15 +7,15 @@ import pytest
 from support.odd_cells import telling_model
 from support.random_models import random_model
 
-from xlnn.data.grid import Grid
-from xlnn.data.text_file import read_text
 from xlnn.export import EXPORTS
 from xlnn.export.weights import read_weights
 from xlnn.hosts.file import FileHost
 from xlnn.model import Member
 from xlnn.problems import Problem
-from xlnn.report.render import Rendering
-from xlnn.report.stored import stored_sheet
+from xlnn.reading.grid import Grid
+from xlnn.reading.text_file import read_text
+from xlnn.report.render.parts import Rendering
+from xlnn.report.stored.sheet import stored_sheet
 
 GAP = np.nan
 

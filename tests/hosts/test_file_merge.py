@@ -24,7 +24,7 @@ from support.tools import convert, schema_errors
 
 from xlnn.hosts.file import FileHost
 from xlnn.problems import Problem
-from xlnn.report.blocks import Column, Sheet, Table
+from xlnn.report.render.blocks import Column, Sheet, Table
 
 PIXEL = bytes.fromhex(
     "89504e470d0a1a0a0000000d4948445200000001000000010802000000907753de"

@@ -8,11 +8,10 @@ from support.books import SHEET1, data_book, edit, pack, parts, run
 
 from xlnn import limits
 from xlnn.address import Area
-from xlnn.data.grid import UNSAVED
-from xlnn.hosts.file import FileHost
-from xlnn.hosts.package import archive
-from xlnn.jobs.source import table_in_file
+from xlnn.hosts.file import FileHost, archive
+from xlnn.jobs.workspace.source import table_in_file
 from xlnn.problems import Problem
+from xlnn.reading.grid import UNSAVED
 
 
 @pytest.fixture

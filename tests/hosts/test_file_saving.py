@@ -9,7 +9,7 @@ import pytest
 from support.books import broken_rules, data_book, edit, pack, parts, report, run, sheet_names, value
 
 from xlnn.hosts.file import FileHost
-from xlnn.hosts.package.archive import Package
+from xlnn.hosts.file.archive import Package
 from xlnn.problems import Problem
 
 BOOK = "xl/workbook.xml"

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from xlnn.data.grid import UNSAVED, Grid
 from xlnn.hosts.file import FileHost
 from xlnn.jobs.workspace import Workspace
 from xlnn.problems import Problem, Problems
-from xlnn.report.layout import Layout, plain_list
-from xlnn.report.setup_reader import read_setup
+from xlnn.reading.grid import UNSAVED, Grid
+from xlnn.report.render.layout import Layout, plain_list
+from xlnn.report.setup.reader import read_setup
 from xlnn.settings import DECLARED
 
 BOOK = Path(__file__).parents[2] / "workbook_templates" / "ozone.xlsx"

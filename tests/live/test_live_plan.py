@@ -1,6 +1,6 @@
 import pytest
 
-from xlnn.hosts.live_plan import as_typed, looks_beyond
+from xlnn.hosts.live.plan import as_typed, looks_beyond
 
 
 @pytest.mark.parametrize("formula", ["Rates!B2", "$F6*Tax", "SUM(Sales[Price])", "Mine(A1)", "'a b'!A1", "Größe*2"])

@@ -8,11 +8,11 @@ from support.calc_sheets import ExcelError
 from support.live_user import cells_of, open_book, write_sales
 
 from xlnn.address import Area
-from xlnn.data.dates import day_count
-from xlnn.hosts import live_cells
 from xlnn.hosts.file import FileHost
 from xlnn.hosts.live import LiveHost
+from xlnn.hosts.live import cells as live_cells
 from xlnn.problems import Problem
+from xlnn.reading.dates import day_count
 
 
 def comparable(cells):

@@ -8,10 +8,9 @@ import xlsxwriter
 from support.calc_sheets import ExcelError
 from support.live_user import cells_of, open_book
 
-from xlnn.hosts import excel
-from xlnn.hosts.live import LiveHost
+from xlnn.hosts.live import LiveHost, excel
 from xlnn.problems import Problem
-from xlnn.report.blocks import Cell, Chart, Charts, Column, Formula, Series, Sheet, Table, Text
+from xlnn.report.render.blocks import Cell, Chart, Charts, Column, Formula, Series, Sheet, Table, Text
 
 SETTINGS = ("screen_updating", "display_alerts", "enable_events", "calculation", "CopyObjectsWithCells", "status_bar")
 

@@ -10,9 +10,8 @@ from support.live_user import BARE, QUICK, beside, cells_of, open_book, press, s
 
 from xlnn.addin import manual
 from xlnn.addin.signatures import BUTTONS
-from xlnn.hosts import excel
 from xlnn.hosts.file import FileHost
-from xlnn.hosts.live import LiveHost
+from xlnn.hosts.live import LiveHost, excel
 from xlnn.jobs import JOBS
 from xlnn.jobs.on_files import run_on_file
 

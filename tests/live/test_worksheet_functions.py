@@ -13,10 +13,10 @@ from xlnn.data.new_rows import read_rows
 from xlnn.hosts.file import FileHost
 from xlnn.hosts.live import LiveHost
 from xlnn.jobs.on_files import run_on_file
-from xlnn.jobs.prefix import stored_model
-from xlnn.jobs.source import table_in_book
+from xlnn.jobs.workspace.sheet_names import stored_model
+from xlnn.jobs.workspace.source import table_in_book
 from xlnn.limits import SHEET_ROWS
-from xlnn.report.stored import stored_sheet
+from xlnn.report.stored.sheet import stored_sheet
 from xlnn.training import fit
 
 NA, VALUE, REF, NUM = (("#N/A",), ("#VALUE!",), ("#REF!",), ("#NUM!",))

@@ -6,8 +6,8 @@ from threadpoolctl import threadpool_limits
 
 from xlnn import parallel
 from xlnn.problems import Problem
-from xlnn.training import manual
-from xlnn.training.method import NAMES
+from xlnn.training.manual import train as manual
+from xlnn.training.manual.methods import NAMES
 
 
 @pytest.mark.parametrize("method", ["levenberg_marquardt", "conjugate_gradient"])

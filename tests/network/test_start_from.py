@@ -10,7 +10,7 @@ from support.made_up import fitted, rmse, wave
 from xlnn.network.architecture import Architecture
 from xlnn.network.weights_table import read_weights
 from xlnn.problems import Problem
-from xlnn.training.method import NAMES
+from xlnn.training.manual.methods import NAMES
 
 TWO_ROWS = pd.DataFrame({"a": [0.3, 1.0], "b": [0.2, 0.0], "y": [0, 1]})
 AS_THEY_ARE = {"epochs": 0, "partition": "none", "rescale": "none"}

@@ -7,7 +7,7 @@ from xlnn.network.stopping import Stopping
 from xlnn.problems import Problem
 from xlnn.progress import quiet
 from xlnn.settings import choose
-from xlnn.training.method import NAMES
+from xlnn.training.manual.methods import NAMES
 
 OFF = {"patience": 0, "min_change": 0, "min_null_ratio": 0}
 

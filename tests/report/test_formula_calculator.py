@@ -7,12 +7,12 @@ from support import odd_cells
 from support.random_models import PLAIN, assert_same, cells_of, random_model, random_rows
 from support.tools import convert
 
-from xlnn.data.dates import day_count
 from xlnn.export.equation import equation_lines
 from xlnn.hosts.file import FileHost
-from xlnn.report.blocks import Error, Formula, Table, Text
-from xlnn.report.formula import model_sheets
-from xlnn.report.render import Rendering
+from xlnn.reading.dates import day_count
+from xlnn.report.render.blocks import Error, Formula, Table, Text
+from xlnn.report.render.parts import Rendering
+from xlnn.report.stored.model_sheets import model_sheets
 
 
 def typed_in(model, prefix, cells):

@@ -11,8 +11,8 @@ from xlnn import limits
 from xlnn.data.coding import Coding, Feature, Input, Target
 from xlnn.model import Member, Model
 from xlnn.network.layers import Layer
-from xlnn.report import formula_lambda
-from xlnn.report.formula_lambda import lambda_names
+from xlnn.report.stored import lambdas as formula_lambda
+from xlnn.report.stored.lambdas import lambda_names
 
 
 def numbers(rows):

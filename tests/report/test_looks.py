@@ -11,12 +11,12 @@ from support.tools import convert, need
 from xlnn.data.dataset import Variable
 from xlnn.jobs.on_files import run_on_file
 from xlnn.problems import Problem
-from xlnn.report.blocks import Chart, Charts, Column, Series, Sheet, Table, Text
-from xlnn.report.formula_calculator import typical_row
-from xlnn.report.formula_lambda import lambda_names
-from xlnn.report.layout import PAGE_PIXELS, ROW_PIXELS, Layout
-from xlnn.report.looks import amount_format, tick_format
-from xlnn.report.scores import score_sheets
+from xlnn.report.render.blocks import Chart, Charts, Column, Series, Sheet, Table, Text
+from xlnn.report.render.layout import PAGE_PIXELS, ROW_PIXELS, Layout
+from xlnn.report.render.looks import amount_format, tick_format
+from xlnn.report.results.scores import score_sheets
+from xlnn.report.stored.calculator import typical_row
+from xlnn.report.stored.lambdas import lambda_names
 from xlnn.settings import choose
 
 

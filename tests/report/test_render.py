@@ -13,9 +13,9 @@ from support.tools import convert, schema_errors
 from xlnn import limits
 from xlnn.hosts.file import FileHost
 from xlnn.problems import Problem
-from xlnn.report.blocks import Beside, Cell, Chart, Charts, Column, Error, Formula, Series, Sheet, Table, Text
-from xlnn.report.looks import DATE
-from xlnn.report.render import Rendering
+from xlnn.report.render.blocks import Beside, Cell, Chart, Charts, Column, Error, Formula, Series, Sheet, Table, Text
+from xlnn.report.render.looks import DATE
+from xlnn.report.render.parts import Rendering
 
 AWKWARD = [
     *("=1+1", "+A1", "@x", "{=A1}", "'quoted", "</script>", 'a"b', "x[1]", "50%*", "Größe", "😀", " padded ", "a\nb"),

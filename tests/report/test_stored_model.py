@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from support.random_models import AWKWARD, assert_same, random_model, random_rows
 from support.tools import convert, schema_errors
 
-from xlnn.data.grid import UNSAVED, Grid
 from xlnn.hosts.file import FileHost
 from xlnn.problems import Problem
-from xlnn.report.formula import model_sheets
-from xlnn.report.render import Rendering
-from xlnn.report.stored import read_model, stamp_cell, stored_sheet
+from xlnn.reading.grid import UNSAVED, Grid
+from xlnn.report.render.parts import Rendering
+from xlnn.report.stored.model_sheets import model_sheets
+from xlnn.report.stored.sheet import read_model, stamp_cell, stored_sheet
 
 FIXTURES = Path(__file__).parent / "stored_models"
 FRAGILE = (

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from xlnn.analysis.simulation.evaluate import evaluate
-from xlnn.analysis.simulation.expression import HINTS, reference
-from xlnn.analysis.simulation.parse import parse_expression
+from xlnn.analysis.expression.evaluate import evaluate
+from xlnn.analysis.expression.parse import parse_expression
+from xlnn.analysis.expression.parsed import HINTS, reference
 from xlnn.problems import Problem
 
 COLUMNS = {
@@ -159,7 +159,7 @@ def test_any_text_is_refused_left_for_excel_or_computed(text):
 
 @pytest.mark.parametrize("text", ["POISSON(1E15,1E15*[@KM],TRUE)", "WORKDAY.INTL([@KM],1E15)"])
 def test_an_endless_computation_is_left_for_excel(text, monkeypatch):
-    monkeypatch.setattr("xlnn.analysis.simulation.evaluate._MOST_SECONDS", 2)
+    monkeypatch.setattr("xlnn.analysis.expression.evaluate._MOST_SECONDS", 2)
     assert result(text).left_because == "it takes long to work out"
 
 

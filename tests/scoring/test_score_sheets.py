@@ -18,9 +18,9 @@ from support.tools import schema_errors
 
 from xlnn.analysis.scores import summarize
 from xlnn.analysis.six_sigma import Limits, six_sigma
-from xlnn.report.lift import MOST_POINTS, lift_sheet
-from xlnn.report.render import Rendering
-from xlnn.report.scores import LABELS, score_sheets, vacant_score_sheet
+from xlnn.report.render.parts import Rendering
+from xlnn.report.results.lift import MOST_POINTS, lift_sheet
+from xlnn.report.results.scores import LABELS, score_sheets, vacant_score_sheet
 
 
 def switched(fitted, **switches):

@@ -5,9 +5,9 @@ import pytest
 from support.scored import find, fit_line, right_of, saved_values, under
 
 from xlnn.analysis.frames import new_score_frame
-from xlnn.data.table import frame_table
 from xlnn.jobs.on_files import run_on_file
 from xlnn.problems import Problem
+from xlnn.reading.table import frame_table
 
 LINE = {"target": "Price", "sheet": "Houses", "hidden": 0, "epochs": 5, "simulate_rows": 30}
 

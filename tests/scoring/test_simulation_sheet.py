@@ -21,7 +21,7 @@ from xlnn.analysis.frames import simulation_frame
 from xlnn.analysis.statistics import advanced_statistics, basic_statistics
 from xlnn.jobs.simulate import simulation_sheet_for
 from xlnn.problems import Problem
-from xlnn.report.blocks import Sheet, Table
+from xlnn.report.render.blocks import Sheet, Table
 
 
 @pytest.fixture

@@ -12,10 +12,10 @@ from xlnn.analysis.simulation.metalog import Metalog, basis, fit_metalogs
 from xlnn.analysis.simulation.ranks import rank_correlations
 from xlnn.analysis.simulation.synthesize import synthesize
 from xlnn.data.dataset import Variable
-from xlnn.data.find_table import find_table
 from xlnn.data.prepare import prepare
-from xlnn.data.text_file import read_text
 from xlnn.problems import Problem
+from xlnn.reading.find_table import find_table
+from xlnn.reading.text_file import read_text
 from xlnn.settings import DECLARED, choose
 
 P = (np.arange(500) + 0.5) / 500

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.made_up import interaction, noise, normal_inputs, prepared, wave
 
-from xlnn.analysis.crossvalidation import crossvalidate, split_rows
+from xlnn.analysis.studies.crossvalidation import crossvalidate, split_rows
 from xlnn.problems import Problem
 
 

@@ -4,9 +4,9 @@ import pytest
 from scipy import stats
 from support.made_up import noise, normal_inputs
 
-from xlnn.analysis.explore import explore
-from xlnn.data.table import frame_table
+from xlnn.analysis.studies.explore import explore
 from xlnn.problems import Problem
+from xlnn.reading.table import frame_table
 from xlnn.settings import choose
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from support.made_up import fitted, interaction, noise, normal_inputs, prepared
 
-from xlnn.analysis.importance import importance
-from xlnn.analysis.subsets import subsets
+from xlnn.analysis.studies.importance import importance
+from xlnn.analysis.studies.subsets import subsets
 from xlnn.problems import Problem
 
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from support.made_up import fitted, interaction, noise, normal_inputs, prepared, rmse, wave
 
 from xlnn import parallel
-from xlnn.analysis.candidates import Fit, unstuck
-from xlnn.analysis.search import architectures, search
+from xlnn.analysis.studies.search import architectures, search
+from xlnn.analysis.studies.topologies import RunErrors, unstuck
 from xlnn.problems import Problem
 from xlnn.settings import parse
-from xlnn.training.manual import Diverged
+from xlnn.training.manual.train import Diverged
 
 
 def made_by(neurons, rows=600):
@@ -40,7 +40,7 @@ def test_a_row_is_the_median_of_the_runs_that_are_not_stuck():
 
 
 def test_failed_runs_count_as_stuck_and_aicc_needs_rows():
-    fits = [Fit("adam", 12, 10, sse, math.nan) for sse in (3.0, 1.0, 2.0)]
+    fits = [RunErrors("adam", 12, 10, sse, math.nan) for sse in (3.0, 1.0, 2.0)]
     assert [fit.sse for fit in unstuck(fits)] == [1, 2]
     assert [fit.sse for fit in unstuck([*fits, Diverged("")])] == [1, 2, 3]
     assert math.isnan(fits[0].aicc)

@@ -9,7 +9,7 @@ import xlsxwriter
 from lxml import etree
 
 from xlnn.hosts.file import FileHost
-from xlnn.report.blocks import Cell, Chart, Charts, Column, Formula, Series, Sheet, Table, Text
+from xlnn.report.render.blocks import Cell, Chart, Charts, Column, Formula, Series, Sheet, Table, Text
 
 SHEET1 = "xl/worksheets/sheet1.xml"
 MAY_CHANGE = {"[Content_Types].xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/styles.xml"}

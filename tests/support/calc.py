@@ -121,7 +121,7 @@ class _AppleScript:
 def pretend_mac(calc, monkeypatch, folder):
     constants = {name: int.from_bytes(code[2:]) for name, code in mac_dict.enums}
     monkeypatch.setitem(sys.modules, "appscript", SimpleNamespace(k=SimpleNamespace(**constants)))
-    monkeypatch.setattr("xlnn.hosts.excel.MAC", True)
+    monkeypatch.setattr("xlnn.hosts.live.excel.MAC", True)
     monkeypatch.setattr(xw, "USER_CONFIG_FILE", str(folder / "xlwings.conf"))
     monkeypatch.setattr(calc, "mac", True)
 

@@ -7,9 +7,9 @@ import ironcalc
 import numpy as np
 
 from xlnn.address import Area
-from xlnn.report.blocks import Column, Error, Formula, Sheet, Table
-from xlnn.report.formula import model_sheets
-from xlnn.report.render import Rendering
+from xlnn.report.render.blocks import Column, Error, Formula, Sheet, Table
+from xlnn.report.render.parts import Rendering
+from xlnn.report.stored.model_sheets import model_sheets
 
 _LIMITS = ("max_array_cells", "max_function_iterations", "max_lambda_invocations")
 

@@ -9,7 +9,7 @@ import xlsxwriter
 
 from xlnn.addin import ribbon
 from xlnn.address import Area
-from xlnn.hosts import excel
+from xlnn.hosts.live import excel
 
 QUICK = {"method": "levenberg_marquardt", "hidden": "3", "epochs": 15}
 """Settings that train in a moment."""

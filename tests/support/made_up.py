@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from xlnn.data.prepare import prepare
-from xlnn.data.table import frame_table
 from xlnn.progress import quiet
+from xlnn.reading.table import frame_table
 from xlnn.settings import choose
 from xlnn.training.fit import fit_dataset
 

@@ -6,7 +6,7 @@ from xlnn.data.coding import Coding, Feature, Input, Target
 from xlnn.data.new_rows import read_cells
 from xlnn.model import Member, Model
 from xlnn.network.layers import Layer
-from xlnn.report.blocks import Error
+from xlnn.report.render.blocks import Error
 
 LONG = "long " * 59 + "level"
 TOWNS = ("Ash", "a b", "a  b", "50%*", "a?c", "Maße", "Masse", "NA", LONG, LONG + "s", "=1+1", "TRUE", "007", "7")

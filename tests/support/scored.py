@@ -5,8 +5,8 @@ import pytest
 
 from support.tools import convert
 from xlnn.data.prepare import prepare
-from xlnn.data.table import frame_table
-from xlnn.report.render import Rendering
+from xlnn.reading.table import frame_table
+from xlnn.report.render.parts import Rendering
 from xlnn.settings import choose
 from xlnn.training.fit import fit_dataset
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from xlnn.data.find_table import find_table
-from xlnn.data.grid import Grid
 from xlnn.data.prepare import prepare
+from xlnn.reading.find_table import find_table
+from xlnn.reading.grid import Grid
 from xlnn.settings import choose
 
 HEADINGS = ["Town", "Size", "Rooms", "Price"]

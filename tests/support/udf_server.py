@@ -12,7 +12,7 @@ from unittest.mock import MagicMock
 import xlwings as xw
 
 from xlnn.addin.signatures import ERROR_MARK, FUNCTIONS
-from xlnn.hosts.live_cells import ERROR_NUMBERS
+from xlnn.hosts.live.cells import ERROR_NUMBERS
 
 _MODULE = "xlnn.addin.functions"
 _LEFT_OUT = -2147352572

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from support.tables import dataset_of, essence
 
-from xlnn.data.find_table import find_table
-from xlnn.data.table import frame_table
-from xlnn.data.text_file import read_text
+from xlnn.reading.find_table import find_table
+from xlnn.reading.table import frame_table
+from xlnn.reading.text_file import read_text
 
 
 def read_both_ways(frame, target, folder):

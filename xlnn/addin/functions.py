@@ -15,15 +15,15 @@ from xlnn.addin.models import fitted_to, model_for, prefix_for, ranking_of
 from xlnn.addin.signatures import ERROR_MARK, FUNCTIONS
 from xlnn.arrays import Floats
 from xlnn.data.dataset import PARTITIONS, Variable
-from xlnn.data.labels import cell_text, heading_key
 from xlnn.data.new_rows import NewRows, read_cells
-from xlnn.hosts import excel
-from xlnn.hosts.live_cells import ERROR_NUMBERS, as_date, as_rows, plain_cell
+from xlnn.hosts.live import excel
+from xlnn.hosts.live.cells import ERROR_NUMBERS, as_date, as_rows, plain_cell
 from xlnn.limits import SHEET_ROWS
 from xlnn.model import Model
 from xlnn.problems import Problem
-from xlnn.report.cells_xml import DAYS_FROM_1900_TO_1904
-from xlnn.report.scores import LABELS
+from xlnn.reading.labels import cell_text, heading_key
+from xlnn.report.render.cells_xml import DAYS_FROM_1900_TO_1904
+from xlnn.report.results.scores import LABELS
 from xlnn.settings import DECLARED
 
 Rows = list[list[object]]

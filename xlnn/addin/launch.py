@@ -46,7 +46,7 @@ def _press_alone(app: "xlwings.App", button: str, argument: str) -> None:
     import fcntl
 
     from xlnn.addin.ribbon import press
-    from xlnn.hosts import excel
+    from xlnn.hosts.live import excel
 
     with Path(__file__).open("rb") as lock:
         try:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from xlnn.hosts import excel
+from xlnn.hosts.live import excel
 
 _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>xlnn manual</title><style>
 body {{ font: 16px/1.5 system-ui, sans-serif; color: #1f2937; max-width: 60em; margin: 2em auto; padding: 0 1em }}

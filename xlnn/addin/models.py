@@ -10,17 +10,16 @@ import numpy as np
 import xlwings as xw
 
 from xlnn.address import Area
-from xlnn.data.cells import Holds, glance
-from xlnn.data.labels import cell_text
 from xlnn.data.prepare import prepare
-from xlnn.data.table import Table, name_columns
-from xlnn.hosts import excel
-from xlnn.hosts.live import LiveHost
-from xlnn.hosts.live_cells import as_rows, cells_at
-from xlnn.jobs.prefix import stored_model, stored_prefix
+from xlnn.hosts.live import LiveHost, excel
+from xlnn.hosts.live.cells import as_rows, cells_at
+from xlnn.jobs.workspace.sheet_names import stored_model, stored_prefix
 from xlnn.model import Model
 from xlnn.problems import Problem
-from xlnn.report.stored import stamp_cell
+from xlnn.reading.cells import Holds, glance
+from xlnn.reading.labels import cell_text
+from xlnn.reading.table import DataTable, name_columns
+from xlnn.report.stored.sheet import stamp_cell
 from xlnn.settings import DECLARED, choose, parse
 
 Value = TypeVar("Value")
@@ -97,7 +96,7 @@ def fitted_to(y: list[list[object]], x: list[list[object]], effort: str | None) 
     width, headed = len(x[0]), glance(y[0][0]) == Holds.TEXT
     cells = np.hstack([np.array(x, object), np.array(y, object)])
     headings, _ = name_columns([cell_text(cell) if headed else "" for cell in cells[0]])
-    table = Table(headings, tuple(cells[int(headed) :].T), written=headings)
+    table = DataTable(headings, tuple(cells[int(headed) :].T), written=headings)
     settings = choose({"effort": effort, "partition": "none", "inputs": headings[:width], "target": headings[width:]})
     return _fits.put(key, fit_dataset(*prepare(table, settings)).model)
 

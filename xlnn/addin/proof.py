@@ -12,11 +12,10 @@ import xlwings as xw
 from xlnn.addin.launch import load_xlwings
 from xlnn.address import Area
 from xlnn.api import load
-from xlnn.hosts import excel
-from xlnn.hosts.live import LiveHost
+from xlnn.hosts.live import LiveHost, excel
 from xlnn.jobs import JOBS
 from xlnn.jobs.examples import write_example
-from xlnn.jobs.prefix import stored_model
+from xlnn.jobs.workspace.sheet_names import stored_model
 from xlnn.problems import Problem
 
 _ROWS = 10

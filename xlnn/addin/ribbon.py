@@ -9,12 +9,11 @@ from pathlib import Path
 import xlwings as xw
 
 from xlnn.address import Area
-from xlnn.hosts import excel
-from xlnn.hosts.live import Cancelled, LiveHost
+from xlnn.hosts.live import Cancelled, LiveHost, excel
 from xlnn.jobs import JOBS
-from xlnn.jobs.prefix import find_setup, own_sheets
-from xlnn.jobs.source import table_in_book
 from xlnn.jobs.workspace import Workspace
+from xlnn.jobs.workspace.sheet_names import find_setup, own_sheets
+from xlnn.jobs.workspace.source import table_in_book
 from xlnn.problems import OUT_OF_MEMORY, Problem
 from xlnn.report.catalogue import OF_THE_DATA, RESULTS
 

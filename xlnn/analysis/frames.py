@@ -5,18 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from xlnn.analysis.expression.parsed import CellError
 from xlnn.analysis.lift import areas_over_curve, deciles, lift, rroc
 from xlnn.analysis.new_scores import interval_headings, score_new_rows
 from xlnn.analysis.scores import prediction_heading
-from xlnn.analysis.simulation.expression import CellError
 from xlnn.analysis.simulation.run import as_cells, simulate_rows
 from xlnn.analysis.six_sigma import limits_of, six_sigma
 from xlnn.analysis.statistics import PERCENTS, advanced_statistics, basic_statistics, percentiles
 from xlnn.arrays import Floats
 from xlnn.data.dataset import Variable
-from xlnn.data.table import Table
 from xlnn.model import Model
 from xlnn.problems import Problem
+from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
 
@@ -63,7 +63,7 @@ def simulation_frame(model: Model, training_x: Floats, settings: Settings) -> pd
     return pd.concat(columns, axis=1)
 
 
-def new_score_frame(model: Model, table: Table, settings: Settings) -> pd.DataFrame:
+def new_score_frame(model: Model, table: DataTable, settings: Settings) -> pd.DataFrame:
     """Each row's prediction, interval and note."""
     new = score_new_rows(model, table, settings)
     columns: dict[str, Floats | Sequence[str]] = {}

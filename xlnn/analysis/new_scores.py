@@ -7,8 +7,8 @@ import numpy as np
 from xlnn.analysis.scores import Scores, summarize
 from xlnn.arrays import Floats
 from xlnn.data.new_rows import read_actuals, read_rows
-from xlnn.data.table import Table
 from xlnn.model import Model
+from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
 
@@ -34,7 +34,7 @@ class NewScores(NamedTuple):
         return int(np.isnan(self.predicted).any(axis=1).sum())
 
 
-def predict_new_rows(model: Model, table: Table, settings: Settings) -> tuple[Floats, Floats, list[str]]:
+def predict_new_rows(model: Model, table: DataTable, settings: Settings) -> tuple[Floats, Floats, list[str]]:
     """The rows as in a Dataset, their predictions and their notes."""
     rows = read_rows(model.coding, table, settings)
     predicted = model.predict(rows.x)
@@ -45,7 +45,7 @@ def predict_new_rows(model: Model, table: Table, settings: Settings) -> tuple[Fl
     return rows.x, predicted, notes
 
 
-def score_new_rows(model: Model, table: Table, settings: Settings) -> NewScores:
+def score_new_rows(model: Model, table: DataTable, settings: Settings) -> NewScores:
     x, predicted, notes = predict_new_rows(model, table, settings)
     lower, upper = np.where(np.isnan(predicted), np.nan, model.interval(x, settings.interval_level))
     return NewScores(predicted, lower, upper, notes, read_actuals(model.targets, table, settings))

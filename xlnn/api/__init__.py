@@ -19,10 +19,10 @@ from xlnn.settings import DECLARED, Settings, choose
 from xlnn.training.fit import fit_dataset
 
 if TYPE_CHECKING:
-    from xlnn.analysis.crossvalidation import CrossValidation
-    from xlnn.analysis.explore import Exploration
-    from xlnn.analysis.search import Search
-    from xlnn.analysis.subsets import Subsets
+    from xlnn.analysis.studies.crossvalidation import CrossValidation
+    from xlnn.analysis.studies.explore import Exploration
+    from xlnn.analysis.studies.search import Search
+    from xlnn.analysis.studies.subsets import Subsets
 
 # Each function imports what it alone needs, so that `fit` does not wait for the workbook and study code.
 
@@ -58,21 +58,21 @@ def run(book: File, out: File | None = None, **settings: object) -> Outcome:
 
 def explore(frame: pd.DataFrame, target: object = None, **settings: object) -> "Exploration":
     """Each column's distribution, the correlations, and advice."""
-    from xlnn.analysis import explore
+    from xlnn.analysis.studies import explore
 
     return explore.explore(as_table(frame), _choose("explore", target, settings))
 
 
 def search(frame: pd.DataFrame, target: object = None, **settings: object) -> "Search":
     """Networks of many sizes, ranked."""
-    from xlnn.analysis import search
+    from xlnn.analysis.studies import search
 
     return search.search(*prepare(as_table(frame), _choose("search", target, settings)))
 
 
 def subsets(frame: pd.DataFrame, target: object = None, importance: str = "inputs_in", **settings: object) -> "Subsets":
     """Subsets of the inputs, ranked by how well a network does with just those, or without them."""
-    from xlnn.analysis import subsets
+    from xlnn.analysis.studies import subsets
 
     chosen = _choose("importance", target, {"importance": importance, **settings})
     return subsets.subsets(*prepare(as_table(frame), chosen))
@@ -80,7 +80,7 @@ def subsets(frame: pd.DataFrame, target: object = None, importance: str = "input
 
 def crossvalidate(frame: pd.DataFrame, target: object = None, **settings: object) -> "CrossValidation":
     """The error on many splits of the rows, beside linear regression's, and the learning curve."""
-    from xlnn.analysis import crossvalidation
+    from xlnn.analysis.studies import crossvalidation
 
     return crossvalidation.crossvalidate(*prepare(as_table(frame), _choose("crossvalidate", target, settings)))
 
@@ -113,6 +113,6 @@ def _start(source: Any) -> Model | Floats | None:
         return source.model
     if not isinstance(source, str | PathLike):
         return np.asarray(pd.DataFrame(source), dtype=np.float64)
-    from xlnn.jobs.source import start_in_file
+    from xlnn.jobs.workspace.source import start_in_file
 
     return start_in_file(Path(source))

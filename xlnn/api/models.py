@@ -14,16 +14,16 @@ from xlnn.arrays import Floats
 from xlnn.data.dataset import PARTITIONS
 from xlnn.data.names import respell
 from xlnn.data.new_rows import read_rows
-from xlnn.data.table import Table, frame_table
 from xlnn.jobs import Outcome
 from xlnn.jobs.uses import LIMITS, SHUFFLING, SIMULATING, refuse_unused
 from xlnn.model import Model
 from xlnn.problems import Problem, Problems
+from xlnn.reading.table import DataTable, frame_table
 from xlnn.settings import Settings, choose
 from xlnn.training.fit import Fitted
 
 if TYPE_CHECKING:
-    from xlnn.analysis.importance import Importance
+    from xlnn.analysis.studies.importance import Importance
 
 File = str | PathLike[str]
 
@@ -77,7 +77,7 @@ class Predictor:
 class Fit(Predictor):
     """A model that was just trained, with its scores and the rows that it learned from."""
 
-    def __init__(self, fitted: Fitted, table: Table) -> None:
+    def __init__(self, fitted: Fitted, table: DataTable) -> None:
         super().__init__(fitted.model, fitted.settings)
         self._fitted, self._table = fitted, table
 
@@ -146,7 +146,7 @@ class Fit(Predictor):
 
     def importance(self, **settings: object) -> "Importance":
         """How much worse the held-out rows are predicted when each input is shuffled, and each response curve."""
-        from xlnn.analysis.importance import importance
+        from xlnn.analysis.studies.importance import importance
 
         refuse_unused("importance", settings, SHUFFLING)
         return importance(self._fitted.dataset, self.model, self._with(settings))
@@ -172,7 +172,7 @@ class Fit(Predictor):
         return actual[:, at], predicted[:, at]
 
 
-def as_table(frame: pd.DataFrame) -> Table:
+def as_table(frame: pd.DataFrame) -> DataTable:
     if not isinstance(frame, pd.DataFrame):
         raise Problem(f"Give the rows as a pandas DataFrame with named columns, not as a {type(frame).__name__}.")
     return frame_table(frame)

@@ -1,1 +1,1 @@
-"""From cells to coded arrays: find the table, type its columns, partition and code them."""
+"""From a table to arrays: roles, splits and coding."""

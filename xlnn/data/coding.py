@@ -12,8 +12,8 @@ import numpy as np
 from xlnn import limits
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.dataset import UNKNOWN, Variable
-from xlnn.data.labels import heading_key, level_key
 from xlnn.problems import Problem
+from xlnn.reading.labels import heading_key, level_key
 
 _CELLS_AT_ONCE = 1_000_000
 

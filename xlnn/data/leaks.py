@@ -6,7 +6,7 @@ import numpy as np
 
 from xlnn.arrays import Floats, Ints
 from xlnn.data.dataset import Variable
-from xlnn.data.labels import listed
+from xlnn.reading.labels import listed
 
 _FEWEST_ROWS = 10
 _MOST_ROWS = 2_000

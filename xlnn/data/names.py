@@ -5,15 +5,15 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from xlnn.data.labels import did_you_mean
-from xlnn.data.table import Table
 from xlnn.problems import Problems
+from xlnn.reading.labels import did_you_mean
+from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
 _LISTS = ("target", "inputs", "categorical", "ignore")
 
 
-def respell(table: Table, settings: Settings, problems: Problems) -> Settings:
+def respell(table: DataTable, settings: Settings, problems: Problems) -> Settings:
     """A name that the table lacks, or that has two roles, is added to `problems`."""
 
     def headings(setting: str, names: Iterable[str]) -> tuple[str, ...]:
@@ -46,7 +46,7 @@ def respell(table: Table, settings: Settings, problems: Problems) -> Settings:
     return replace(settings, **changes)
 
 
-def _split(table: Table, text: str) -> list[str]:
+def _split(table: DataTable, text: str) -> list[str]:
     """Cut at the commas that are not part of a heading."""
     if table.find(text):
         return [text]

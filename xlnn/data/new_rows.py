@@ -8,12 +8,13 @@ import numpy as np
 
 from xlnn import limits
 from xlnn.arrays import Bools, Floats, Ints, Objects
-from xlnn.data.cells import UNSURE, VALUES, Holds, glance
 from xlnn.data.coding import Coding, Input
-from xlnn.data.column import Column
 from xlnn.data.dataset import UNKNOWN, Variable
-from xlnn.data.dates import date_text
-from xlnn.data.labels import (
+from xlnn.problems import Problem, Problems
+from xlnn.reading.cells import UNSURE, VALUES, Holds, glance
+from xlnn.reading.column import DataColumn
+from xlnn.reading.dates import date_text
+from xlnn.reading.labels import (
     cell_text,
     counted,
     did_you_mean,
@@ -24,8 +25,7 @@ from xlnn.data.labels import (
     loose_key,
     quoted,
 )
-from xlnn.data.table import Table, name_columns
-from xlnn.problems import Problem, Problems
+from xlnn.reading.table import DataTable, name_columns
 from xlnn.settings import Settings
 
 _FEW_ROWS = 16
@@ -59,7 +59,7 @@ class NewRows:
         return [f"No prediction.{note}" if bad else note[1:] for note, bad in zip(notes, self.bad, strict=True)]
 
 
-def read_rows(coding: Coding, table: Table, settings: Settings | None = None) -> NewRows:
+def read_rows(coding: Coding, table: DataTable, settings: Settings | None = None) -> NewRows:
     """Columns match by heading, or by the model's order if there is none. `settings` give decimal, date_order, dash."""
     dash = settings.dash if settings and settings.dash != "refuse" else coding.dash
     columns = [table.column(heading, settings) for heading in _headings(coding, table)]
@@ -73,7 +73,7 @@ def read_rows(coding: Coding, table: Table, settings: Settings | None = None) ->
     return _read(coding, columns, dash)
 
 
-def _fits_the_other_mark(item: Input, column: Column) -> bool:
+def _fits_the_other_mark(item: Input, column: DataColumn) -> bool:
     """Whether the likes of 1.234 are in the training range only with the other decimal mark."""
     values = column.typed.values[column.guessed]
     factors = [1000 if "." in text else 0.001 for text in column.cells[column.guessed].tolist()]
@@ -81,7 +81,7 @@ def _fits_the_other_mark(item: Input, column: Column) -> bool:
     return not as_read and 2 * otherwise > len(values)
 
 
-def read_actuals(targets: Sequence[Variable], table: Table, settings: Settings | None = None) -> Floats | None:
+def read_actuals(targets: Sequence[Variable], table: DataTable, settings: Settings | None = None) -> Floats | None:
     """(rows, targets), with NaN where a cell has no number. None if the table has no value of any target."""
     actual = np.full((len(table), len(targets)), np.nan)
     for position, target in enumerate(targets):
@@ -103,7 +103,7 @@ def read_cells(coding: Coding, rows_of_cells: Sequence[Sequence[object]] | Objec
 
     def in_full() -> NewRows:
         cells = np.array(body, object).reshape(len(body), width)
-        table = Table(name_columns(written or [""] * width)[0], tuple(cells.T), written=written)
+        table = DataTable(name_columns(written or [""] * width)[0], tuple(cells.T), written=written)
         return _read(coding, [table.column(heading) for heading in _headings(coding, table)], coding.dash, headed)
 
     x = _as_they_stand(coding, written, body) if len(body) <= _FEW_ROWS else None
@@ -155,7 +155,7 @@ def _wrong_width(coding: Coding, width: int) -> Problem:
     )
 
 
-def _headings(coding: Coding, table: Table) -> list[str]:
+def _headings(coding: Coding, table: DataTable) -> list[str]:
     """The table's column for each input."""
     found = [table.find(item.name) for item in coding.inputs]
     if not table.written and None in found:
@@ -180,7 +180,7 @@ def _headings(coding: Coding, table: Table) -> list[str]:
     return [heading for heading in found if heading]
 
 
-def _read(coding: Coding, columns: list[Column], dash: str, heading_row: bool = False) -> NewRows:
+def _read(coding: Coding, columns: list[DataColumn], dash: str, heading_row: bool = False) -> NewRows:
     x = np.empty((len(columns[0].cells), len(columns)))
     faulty, empty = np.zeros(x.shape, bool), np.ones(len(x), bool)
     for position, (item, column) in enumerate(zip(coding.inputs, columns, strict=True)):
@@ -205,7 +205,7 @@ def _read(coding: Coding, columns: list[Column], dash: str, heading_row: bool = 
     return NewRows(x, bad, remarks, heading_row)
 
 
-def _levels(item: Input, column: Column) -> Floats:
+def _levels(item: Input, column: DataColumn) -> Floats:
     """A cell's own text comes first: NA or 50% may be a level, though the new column alone would not suggest it."""
     values = np.full(len(column.cells), np.nan)
     for labels, positions in (column.labels, column.texts):
@@ -219,7 +219,7 @@ def _levels(item: Input, column: Column) -> Floats:
 
 
 def _remarks(
-    coding: Coding, item: Input, column: Column, values: Floats, faulty: Bools
+    coding: Coding, item: Input, column: DataColumn, values: Floats, faulty: Bools
 ) -> list[tuple[Bools, Callable[[int], str]]]:
     name = item.name
 

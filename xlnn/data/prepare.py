@@ -4,18 +4,18 @@ import numpy as np
 
 from xlnn import limits
 from xlnn.arrays import Floats, Ints
-from xlnn.data.cells import VALUES, Holds
-from xlnn.data.column import Column
 from xlnn.data.dataset import PARTITIONS, Dataset, Variable
-from xlnn.data.dates import are_compact
-from xlnn.data.footers import left_out_notes
-from xlnn.data.labels import cell_text, counted, listed, quoted
 from xlnn.data.leaks import leak_notes
 from xlnn.data.names import respell
-from xlnn.data.partition import draw_parts, read_parts
 from xlnn.data.roles import Roles, gaps_of, propose
-from xlnn.data.table import Table
+from xlnn.data.splits import draw_parts, read_parts
 from xlnn.problems import Problem, Problems
+from xlnn.reading.cells import VALUES, Holds
+from xlnn.reading.column import DataColumn
+from xlnn.reading.dates import are_compact
+from xlnn.reading.footers import left_out_notes
+from xlnn.reading.labels import cell_text, counted, listed, quoted
+from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
 _FEWEST_TRAINING_ROWS = 2
@@ -23,7 +23,7 @@ _MOST_NOTES_OF_A_KIND = 10
 _NUMBERS_LOOKED_AT = 200
 
 
-def prepare(table: Table, settings: Settings) -> tuple[Dataset, Settings]:
+def prepare(table: DataTable, settings: Settings) -> tuple[Dataset, Settings]:
     """The settings come back with the columns' names spelled as in the table."""
     if not len(table):
         raise Problem("The table has no rows under its headings. Add a row for each record.", table.area)
@@ -63,7 +63,7 @@ def prepare(table: Table, settings: Settings) -> tuple[Dataset, Settings]:
 
 
 def read_variables(
-    table: Table, settings: Settings, roles: Roles, names: tuple[str, ...], rows: Ints, problems: Problems
+    table: DataTable, settings: Settings, roles: Roles, names: tuple[str, ...], rows: Ints, problems: Problems
 ) -> tuple[tuple[Variable, ...], Floats]:
     variables, values = [], np.empty((len(rows), len(names)))
     for position, name in enumerate(names):
@@ -84,7 +84,7 @@ def read_variables(
     return tuple(variables), values
 
 
-def _category(column: Column) -> tuple[Variable, Floats]:
+def _category(column: DataColumn) -> tuple[Variable, Floats]:
     if column.count(Holds.UNSAVED):
         raise column.complaint(Holds.UNSAVED, np.flatnonzero(column.typed.holds == Holds.UNSAVED))
     levels, values = column.levels
@@ -97,7 +97,7 @@ def _category(column: Column) -> tuple[Variable, Floats]:
     return Variable(column.name, "category", levels), values
 
 
-def _amount(column: Column, dash: str, target: bool, rows: Ints) -> tuple[Variable, Floats]:
+def _amount(column: DataColumn, dash: str, target: bool, rows: Ints) -> tuple[Variable, Floats]:
     if target and column.kind == "category" and not column.count(*VALUES, Holds.UNSAVED):
         row = int((column.typed.holds == Holds.TEXT).argmax())
         raise Problem(
@@ -113,7 +113,7 @@ def _amount(column: Column, dash: str, target: bool, rows: Ints) -> tuple[Variab
     return Variable(column.name, "number" if column.kind == "category" else column.kind), column.amounts(dash)
 
 
-def _check_enough(table: Table, settings: Settings, rows: Ints, parts: Ints) -> None:
+def _check_enough(table: DataTable, settings: Settings, rows: Ints, parts: Ints) -> None:
     training = np.count_nonzero(parts == 0)
     if training >= _FEWEST_TRAINING_ROWS:
         return
@@ -141,7 +141,7 @@ def role_notes(roles: Roles) -> list[str]:
     ]
 
 
-def _reading_notes(table: Table, settings: Settings, roles: Roles) -> list[str]:
+def _reading_notes(table: DataTable, settings: Settings, roles: Roles) -> list[str]:
     notes = []
     for name in roles.having("categorical"):
         if slips := table.column(name, settings).slips:
@@ -168,7 +168,7 @@ def _reading_notes(table: Table, settings: Settings, roles: Roles) -> list[str]:
     return _first_few(notes, "have such cells")
 
 
-def _gap_notes(table: Table, settings: Settings, roles: Roles, rows: Ints) -> list[str]:
+def _gap_notes(table: DataTable, settings: Settings, roles: Roles, rows: Ints) -> list[str]:
     notes = []
     for name in (*settings.target, *roles.having("input", "categorical")):
         gaps = gaps_of(table, settings, roles, name)

@@ -9,13 +9,13 @@ import numpy as np
 
 from xlnn import limits
 from xlnn.arrays import Bools, Floats, Ints
-from xlnn.data.cells import GAPS, VALUES, Holds
-from xlnn.data.column import Column
-from xlnn.data.labels import heading_key
 from xlnn.data.names import respell
-from xlnn.data.partition import draw_parts, read_parts
-from xlnn.data.table import Table
+from xlnn.data.splits import draw_parts, read_parts
 from xlnn.problems import Problem, Problems
+from xlnn.reading.cells import GAPS, VALUES, Holds
+from xlnn.reading.column import DataColumn
+from xlnn.reading.labels import heading_key
+from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
 Role = Literal["input", "categorical", "output", "partition", "ignored"]
@@ -45,14 +45,14 @@ class Roles:
         return tuple(heading for heading, role in self.role.items() if role in roles)
 
 
-def assign_roles(table: Table, settings: Settings) -> Roles:
+def assign_roles(table: DataTable, settings: Settings) -> Roles:
     """Faults in the cells are left for `prepare` to report, so that a setup sheet can be made first."""
     with Problems() as problems:
         settings = respell(table, settings, problems)
     return propose(table, settings)[0]
 
 
-def propose(table: Table, settings: Settings) -> tuple[Roles, Ints]:
+def propose(table: DataTable, settings: Settings) -> tuple[Roles, Ints]:
     """The roles, for settings that are respelled, and the rows that have what training needs."""
     named: dict[str, Role] = dict.fromkeys(settings.ignore, "ignored")
     for name in settings.inputs:
@@ -82,11 +82,11 @@ def propose(table: Table, settings: Settings) -> tuple[Roles, Ints]:
     return roles, rows
 
 
-def gaps_of(table: Table, settings: Settings, roles: Roles, heading: str) -> Bools:
+def gaps_of(table: DataTable, settings: Settings, roles: Roles, heading: str) -> Bools:
     return table.column(heading, settings).gaps(settings.dash, roles.role[heading] == "categorical")
 
 
-def _usable_rows(table: Table, settings: Settings, roles: Roles) -> Ints:
+def _usable_rows(table: DataTable, settings: Settings, roles: Roles) -> Ints:
     needed = roles.having("output", "input", "categorical") if settings.missing == "drop" else settings.target
     usable = np.ones(len(table), bool)
     for rows in table.not_records.values():
@@ -96,7 +96,7 @@ def _usable_rows(table: Table, settings: Settings, roles: Roles) -> Ints:
     return np.flatnonzero(usable)
 
 
-def _is_category(table: Table, column: Column, settings: Settings) -> bool:
+def _is_category(table: DataTable, column: DataColumn, settings: Settings) -> bool:
     coding = settings.coding.get(column.name, (None,))[0]
     return (
         column.name in table.categories
@@ -105,7 +105,7 @@ def _is_category(table: Table, column: Column, settings: Settings) -> bool:
     )
 
 
-def _by_cells(table: Table, column: Column, settings: Settings) -> tuple[Role, str]:
+def _by_cells(table: DataTable, column: DataColumn, settings: Settings) -> tuple[Role, str]:
     """The proposal that needs no look at the numbers."""
     key, present = heading_key(column.name), len(table) - column.count(*GAPS)
     if _OWN_RESULT.fullmatch(key) or (
@@ -137,12 +137,12 @@ def _by_cells(table: Table, column: Column, settings: Settings) -> tuple[Role, s
     return "categorical", _mixed(column)
 
 
-def _mixed(column: Column) -> str:
+def _mixed(column: DataColumn) -> str:
     mixed = column.kind == "category" and column.count(*VALUES) > column.count(Holds.BOOLEAN)
     return "it has more texts than numbers" if mixed else ""
 
 
-def _names_rows(table: Table, heading: str, values: Floats, rows: Ints) -> str:
+def _names_rows(table: DataTable, heading: str, values: Floats, rows: Ints) -> str:
     """Why the values, which stand in these rows, only tell rows apart. Empty if they may measure something."""
     written = table.written_as(heading)
     is_id = _ID.search(written)
@@ -157,7 +157,7 @@ def _names_rows(table: Table, heading: str, values: Floats, rows: Ints) -> str:
     return "it counts the rows" if shuffled or abs(np.median(np.diff(values) / np.diff(rows))) == 1 else ""
 
 
-def _by_numbers(table: Table, column: Column, training: Ints, settings: Settings) -> tuple[Role, str] | None:
+def _by_numbers(table: DataTable, column: DataColumn, training: Ints, settings: Settings) -> tuple[Role, str] | None:
     """From the training rows alone, so that no number in a test row can change the model."""
     values = column.amounts(settings.dash)[training]
     if len(values) < 2 or column.name in settings.coding:

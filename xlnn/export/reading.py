@@ -1,10 +1,10 @@
 """What formulas and exported programs must know to read a cell as xlnn.data does."""
 
-from xlnn.data import cells
-from xlnn.data.cells import Holds, glance
 from xlnn.data.coding import Input
-from xlnn.data.dates import date_text, readings
-from xlnn.data.labels import cell_text
+from xlnn.reading import cells
+from xlnn.reading.cells import Holds, glance
+from xlnn.reading.dates import date_text, readings
+from xlnn.reading.labels import cell_text
 
 GAP_WORDS = sorted(cells.GAP_WORDS)
 ERRORS = cells.ERROR_TEXT.pattern

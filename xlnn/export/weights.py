@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from xlnn.arrays import Bools, Floats
-from xlnn.data.cells import Holds, Style, type_cells
-from xlnn.data.dates import date_text
-from xlnn.data.grid import Grid
-from xlnn.data.labels import cell_text, quoted
 from xlnn.export.equation import coding_lines, in_full
 from xlnn.model import Model
 from xlnn.problems import Problem
+from xlnn.reading.cells import Holds, Style, type_cells
+from xlnn.reading.dates import date_text
+from xlnn.reading.grid import Grid
+from xlnn.reading.labels import cell_text, quoted
 
 NEURON, BIAS, CHECK = "Neuron", "Bias", "Check"
 """The headings around a layer's weights, here and in the stored model."""

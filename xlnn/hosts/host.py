@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from xlnn.address import Area
-from xlnn.data.grid import Grid
-from xlnn.report.blocks import Sheet
+from xlnn.reading.grid import Grid
+from xlnn.report.render.blocks import Sheet
 
 
 class SheetInfo(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from xlnn.address import Area
 from xlnn.problems import Problem
-from xlnn.report.looks import BASE, STYLES
+from xlnn.report.render.looks import BASE, STYLES
 
 NAME_COMMENT = "Made by xlnn"
 """The comment on every name that xlnn defines for a workbook."""

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from xlnn.address import Area
-from xlnn.analysis.search import CARRIED, no_such_rank
+from xlnn.analysis.studies.search import CARRIED, no_such_rank
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
-from xlnn.jobs.prefix import own_sheets
 from xlnn.jobs.workspace import Workspace
+from xlnn.jobs.workspace.sheet_names import own_sheets
 from xlnn.problems import Problem
-from xlnn.report.blocks import Sheet
-from xlnn.report.search import Choice, read_choices
+from xlnn.report.render.blocks import Sheet
+from xlnn.report.results.search import Choice, read_choices
 from xlnn.settings.kinds import Layers
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from xlnn.analysis import crossvalidation
+from xlnn.analysis.studies import crossvalidation
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
 from xlnn.jobs.workspace import Workspace
-from xlnn.report.crossvalidation import crossvalidation_sheet
+from xlnn.report.results.crossvalidation import crossvalidation_sheet
 
 
 def crossvalidate(host: Host, given: Mapping[str, object]) -> Outcome:

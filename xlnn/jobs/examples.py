@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from xlnn.hosts.file import FileHost
 from xlnn.jobs.on_files import import_table
-from xlnn.jobs.source import table_in_file
 from xlnn.jobs.workspace import Workspace
+from xlnn.jobs.workspace.source import table_in_file
 from xlnn.problems import CannotSave
-from xlnn.report.blocks import Sheet, Text
 from xlnn.report.catalogue import SETUP
-from xlnn.report.setup_contents import Setup
-from xlnn.report.setup_sheet import setup_sheet
+from xlnn.report.render.blocks import Sheet, Text
+from xlnn.report.setup.contents import Setup
+from xlnn.report.setup.sheet import setup_sheet
 from xlnn.settings import Settings
 
 

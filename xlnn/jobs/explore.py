@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from xlnn.analysis import explore as analysis
+from xlnn.analysis.studies import explore as analysis
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
 from xlnn.jobs.workspace import Workspace
-from xlnn.report.explore import explore_sheet
+from xlnn.report.results.explore import explore_sheet
 
 
 def explore(host: Host, given: Mapping[str, object]) -> Outcome:

@@ -6,7 +6,7 @@ from xlnn.export import EXPORTS
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
 from xlnn.jobs.output_file import output_file
-from xlnn.jobs.prefix import stored_model
+from xlnn.jobs.workspace.sheet_names import stored_model
 from xlnn.model import Model
 from xlnn.problems import Problem
 

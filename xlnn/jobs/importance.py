@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from xlnn.analysis import importance as analysis
-from xlnn.analysis.subsets import subsets
+from xlnn.analysis.studies import importance as analysis
+from xlnn.analysis.studies.subsets import subsets
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
 from xlnn.jobs.uses import FOR_SUBSETS_ALONE, refuse_unused
 from xlnn.jobs.workspace import Workspace
 from xlnn.problems import Problem
 from xlnn.progress import stage
-from xlnn.report.importance import importance_sheet
+from xlnn.report.results.importance import importance_sheet
 from xlnn.settings import DECLARED
 
 

@@ -8,22 +8,28 @@ from pathlib import Path
 
 import numpy as np
 
-from xlnn.data.find_table import find_table
-from xlnn.data.sheet_values import SheetColumn, typed_cells
-from xlnn.data.table import Table as DataTable
-from xlnn.data.table import join_targets
 from xlnn.hosts.file import FileHost
 from xlnn.hosts.host import Host
 from xlnn.jobs import JOBS, Outcome
-from xlnn.jobs.roles import ROLE_SETTINGS
-from xlnn.jobs.source import data_sheets, is_text_file, names_a_file, sheet_named, table_in_book, table_in_file
 from xlnn.jobs.uses import USES, refuse_unused
 from xlnn.jobs.workspace import Imported, Workspace
+from xlnn.jobs.workspace.roles import ROLE_SETTINGS
+from xlnn.jobs.workspace.source import (
+    data_sheets,
+    is_text_file,
+    names_a_file,
+    sheet_named,
+    table_in_book,
+    table_in_file,
+)
 from xlnn.problems import Problem
 from xlnn.progress import Progress, quiet
-from xlnn.report.blocks import Column, Sheet, Table
+from xlnn.reading.find_table import find_table
+from xlnn.reading.sheet_values import SheetColumn, typed_cells
+from xlnn.reading.table import DataTable, join_targets
 from xlnn.report.catalogue import is_result_name, is_setup_name
-from xlnn.report.looks import DATE, DATE_TIME, GENERAL
+from xlnn.report.render.blocks import Column, Sheet, Table
+from xlnn.report.render.looks import DATE, DATE_TIME, GENERAL
 from xlnn.settings import DECLARED, Settings, choose
 from xlnn.training.fit import Fitted
 

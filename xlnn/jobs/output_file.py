@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from xlnn.hosts.package import saving
+from xlnn.hosts.file import saving
 from xlnn.problems import Problem
 
 

@@ -11,13 +11,13 @@ import numpy as np
 
 from xlnn.analysis.new_scores import predict_new_rows
 from xlnn.analysis.scores import prediction_heading
-from xlnn.data.labels import cell_text, counted, heading_key
-from xlnn.data.table import Table, name_columns
 from xlnn.hosts.file import FileHost
 from xlnn.jobs.output_file import output_file
-from xlnn.jobs.prefix import reading_as, stored_model
-from xlnn.jobs.source import table_in_file
+from xlnn.jobs.workspace.sheet_names import reading_as, stored_model
+from xlnn.jobs.workspace.source import table_in_file
 from xlnn.model import Model
+from xlnn.reading.labels import cell_text, counted, heading_key
+from xlnn.reading.table import DataTable, name_columns
 from xlnn.settings import Settings, choose
 
 _ROWS_AT_ONCE = 20_000
@@ -57,7 +57,7 @@ def load_model(book: Path, given: Mapping[str, object]) -> tuple[Model, Settings
     return reading_as(model, settings), settings
 
 
-def _headings(table: Table, added: list[str]) -> tuple[list[str], list[str]]:
+def _headings(table: DataTable, added: list[str]) -> tuple[list[str], list[str]]:
     """The table's, and notes. One that an added column has too gives way, or a reader would take it for the new one."""
     own = list(table.written or table.headings)
     free, taken = name_columns([*added, *own])[0][len(added) :], set(map(heading_key, added))
@@ -66,7 +66,7 @@ def _headings(table: Table, added: list[str]) -> tuple[list[str], list[str]]:
     return headings, [f"The data's own column {old} is headed {new}." for old, new in pairs if old != new]
 
 
-def _rows_left_out(table: Table) -> list[int]:
+def _rows_left_out(table: DataTable) -> list[int]:
     """How many empty or total rows stand above each record. Each gets an empty line, so that the rows line up."""
     origin = table.origins[0]
     assert origin is not None

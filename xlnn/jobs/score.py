@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from xlnn.analysis.new_scores import NewScores, score_new_rows
 from xlnn.data.coding import Coding, Input
 from xlnn.data.dataset import Variable
-from xlnn.data.labels import counted
 from xlnn.data.new_rows import read_rows
-from xlnn.data.table import Table
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
 from xlnn.jobs.workspace import Workspace
 from xlnn.model import Model
 from xlnn.problems import Problem
-from xlnn.report.blocks import Sheet
-from xlnn.report.new_score import new_score_sheet
+from xlnn.reading.labels import counted
+from xlnn.reading.table import DataTable
+from xlnn.report.render.blocks import Sheet
+from xlnn.report.results.new_score import new_score_sheet
 from xlnn.settings import Settings
 
 
@@ -35,7 +35,7 @@ def score(host: Host, given: Mapping[str, object]) -> Outcome:
     return work.publish([sheet], [*table.notes, *_notes(new, sheet)], figures, [summary])
 
 
-def read_new_data(work: Workspace, inputs: Sequence[Variable]) -> Table | None:
+def read_new_data(work: Workspace, inputs: Sequence[Variable]) -> DataTable | None:
     """The table that new_data names, if any. A column that it lacks is reported now, before any training."""
     if not work.chosen.new_data:
         return None
@@ -44,7 +44,7 @@ def read_new_data(work: Workspace, inputs: Sequence[Variable]) -> Table | None:
     return table
 
 
-def new_score_sheet_for(table: Table, model: Model, settings: Settings) -> tuple[Sheet, list[str]]:
+def new_score_sheet_for(table: DataTable, model: Model, settings: Settings) -> tuple[Sheet, list[str]]:
     new = score_new_rows(model, table, settings)
     sheet = new_score_sheet(table, model, new, settings)
     return sheet, _notes(new, sheet)

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from xlnn.analysis import search as analysis
+from xlnn.analysis.studies import search as analysis
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
 from xlnn.jobs.adopt import adopted, wanted_rank
 from xlnn.jobs.workspace import Workspace
-from xlnn.report.search import search_sheet
+from xlnn.report.results.search import search_sheet
 
 
 def search(host: Host, given: Mapping[str, object]) -> Outcome:

@@ -4,21 +4,21 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from xlnn.analysis.expression.parsed import Expression
 from xlnn.analysis.scores import prediction_heading
-from xlnn.analysis.simulation.expression import Expression
 from xlnn.analysis.simulation.run import expression_result, read_expression, simulate_rows
 from xlnn.analysis.simulation.synthesize import check_margins
 from xlnn.data.dataset import Dataset
-from xlnn.data.labels import counted, in_words
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
-from xlnn.jobs.source import sheet_named
 from xlnn.jobs.workspace import Workspace
+from xlnn.jobs.workspace.source import sheet_named
 from xlnn.model import Model
 from xlnn.problems import Problem, Problems
-from xlnn.report.blocks import Sheet
-from xlnn.report.simulation import simulation_sheet
-from xlnn.report.six_sigma import Earlier
+from xlnn.reading.labels import counted, in_words
+from xlnn.report.render.blocks import Sheet
+from xlnn.report.results.blocks.six_sigma import Earlier
+from xlnn.report.results.simulation import simulation_sheet
 from xlnn.settings import Settings
 from xlnn.training.align import align
 

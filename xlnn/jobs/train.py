@@ -8,25 +8,25 @@ from xlnn.analysis.scores import partition_scores
 from xlnn.analysis.six_sigma import limits_of
 from xlnn.arrays import Floats
 from xlnn.data.dataset import PARTITIONS
-from xlnn.data.table import Table
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
-from xlnn.jobs.flags import saved_notes
-from xlnn.jobs.prefix import own_sheets
 from xlnn.jobs.score import new_score_sheet_for, read_new_data
 from xlnn.jobs.simulate import check_simulation, simulation_sheet_for
-from xlnn.jobs.source import start_at
 from xlnn.jobs.workspace import Imported, Workspace
+from xlnn.jobs.workspace.flags import saved_notes
+from xlnn.jobs.workspace.sheet_names import own_sheets
+from xlnn.jobs.workspace.source import start_at
 from xlnn.model import Model
 from xlnn.problems import Problems
 from xlnn.progress import stage
-from xlnn.report.blocks import Sheet, Text
+from xlnn.reading.table import DataTable
 from xlnn.report.catalogue import OF_THE_DATA, RESULTS
-from xlnn.report.formula import model_sheets
-from xlnn.report.formula_calculator import typical_row
-from xlnn.report.output import output_sheet
-from xlnn.report.scores import score_sheets, vacant_score_sheet
-from xlnn.report.train_log import train_log_sheet
+from xlnn.report.render.blocks import Sheet, Text
+from xlnn.report.results.output import output_sheet
+from xlnn.report.results.scores import score_sheets, vacant_score_sheet
+from xlnn.report.results.train_log import train_log_sheet
+from xlnn.report.stored.calculator import typical_row
+from xlnn.report.stored.model_sheets import model_sheets
 from xlnn.training.fit import Fitted, fit_dataset
 
 _MOST_DETAILS = limits.SHEET_ROWS - 200
@@ -69,7 +69,7 @@ def publish_fit(
     work: Workspace,
     fitted: Fitted,
     dialog: Sheet | None,
-    new_data: Table | None = None,
+    new_data: DataTable | None = None,
     seconds: Mapping[str, float] = {},
 ) -> Outcome:
     """Score the model, and write its sheets and the setup sheet `dialog`."""
@@ -92,7 +92,7 @@ def publish_fit(
     return work.publish([*sheets, *_emptied(work, fitted, sheets)], notes, _figures(fitted), verdict)
 
 
-def _ready(work: Workspace) -> tuple[Table | None, Model | Floats | None]:
+def _ready(work: Workspace) -> tuple[DataTable | None, Model | Floats | None]:
     """The new rows and the model or weights to start from. Raises now what would come only after a long training."""
     dataset, settings, source = work.dataset, work.settings, work.settings.start_from
     start: Model | Floats | None = None

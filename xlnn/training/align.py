@@ -8,10 +8,10 @@ import numpy as np
 from xlnn.arrays import Ints
 from xlnn.data.coding import Input
 from xlnn.data.dataset import Variable
-from xlnn.data.labels import heading_key, level_key
 from xlnn.model import Member, Model
 from xlnn.network.layers import Layer
 from xlnn.problems import Problem
+from xlnn.reading.labels import heading_key, level_key
 
 
 def align(model: Model, inputs: Sequence[Variable], targets: Sequence[Variable]) -> Model:

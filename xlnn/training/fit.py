@@ -12,9 +12,9 @@ from xlnn.model import Model
 from xlnn.parallel import on_one_thread
 from xlnn.progress import Progress, quiet, stage
 from xlnn.settings import Settings
-from xlnn.training.automatic import train_automatic
-from xlnn.training.manual import train_manual
-from xlnn.training.steady import steadily
+from xlnn.training.automatic.rounding import on_rounded_rows
+from xlnn.training.automatic.train import train_automatic
+from xlnn.training.manual.train import train_manual
 from xlnn.training.task import Rows, Task, Trained
 
 
@@ -45,7 +45,7 @@ class Fitted:
 
 
 def train(task: Task) -> Trained:
-    return steadily(train_automatic, task) if task.settings.method == "automatic" else train_manual(task)
+    return on_rounded_rows(train_automatic, task) if task.settings.method == "automatic" else train_manual(task)
 
 
 def seed_of(settings: Settings) -> int:

@@ -14,9 +14,9 @@ from scipy.linalg import block_diag
 
 from xlnn.arrays import Floats, Ints
 from xlnn.model import Intervals, Member, Model
-from xlnn.network.automatic.ridge import Ridge, ridge
 from xlnn.network.layers import ACTIVATIONS, Layer
-from xlnn.training.design import FLAGS
+from xlnn.training.automatic.design import FLAGS
+from xlnn.training.automatic.families.ridge import Ridge, ridge
 from xlnn.training.task import Rows
 
 LEVELS = np.array([0.01, *(np.arange(1, 20) / 20), 0.96, 0.97, 0.975, 0.98, 0.99, 0.995, 0.999])

@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
+from xlnn.analysis.expression.parsed import CellError, Expression, Result, Value
 from xlnn.analysis.scores import prediction_heading
 from xlnn.analysis.simulation.closeness import Closeness, closeness
-from xlnn.analysis.simulation.expression import CellError, Expression, Result, Value
 from xlnn.analysis.simulation.synthesize import synthesize
 from xlnn.arrays import Floats
 from xlnn.data.dataset import Variable
@@ -69,7 +69,7 @@ def simulate_rows(model: Model, training_x: Floats, settings: Settings) -> Simul
 def read_expression(inputs: Sequence[Variable], targets: Sequence[Variable], settings: Settings) -> Expression | None:
     if not settings.expression:
         return None
-    from xlnn.analysis.simulation.parse import parse_expression
+    from xlnn.analysis.expression.parse import parse_expression
 
     headings = [variable.name for variable in (*inputs, *targets)]
     aliases = {prediction_heading(target.name): at for at, target in enumerate(targets, len(inputs))}
@@ -77,7 +77,7 @@ def read_expression(inputs: Sequence[Variable], targets: Sequence[Variable], set
 
 
 def expression_result(expression: Expression, inputs: Sequence[Variable], x: Floats, predicted: Floats) -> Result:
-    from xlnn.analysis.simulation.evaluate import evaluate
+    from xlnn.analysis.expression.evaluate import evaluate
 
     variables, columns = [*inputs, *[Variable("")] * predicted.shape[1]], [*x.T, *predicted.T]
     return evaluate(expression, {at: as_cells(variables[at], columns[at]) for at in expression.columns}, len(x))

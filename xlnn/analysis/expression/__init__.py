@@ -1,0 +1,1 @@
+"""An Excel formula over the columns of a table."""

@@ -1,0 +1,1 @@
+"""Questions that take many fits, or many predictions, to answer."""

@@ -1,0 +1,151 @@
+"""Many fits for one study: their limit, their time, their progress, and what is kept when they are cut short."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from xlnn import limits
+from xlnn.arrays import Floats, Ints
+from xlnn.data.dataset import Dataset
+from xlnn.parallel import run_fits
+from xlnn.problems import Problem
+from xlnn.progress import Progress
+from xlnn.reading.labels import counted
+from xlnn.settings import Settings
+from xlnn.training.fit import train
+from xlnn.training.task import Rows, Task, Trained
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Work:
+    """How much of a study was done."""
+
+    planned: int
+    done: int
+    seconds: float
+    interrupted: bool
+    noun: str = "fit"
+
+    @property
+    def sentence(self) -> str:
+        part = f"{self.done:,} of " * (self.done < self.planned)
+        return f"The study took {duration(self.seconds)} for {part}{counted(self.planned, self.noun)}."
+
+    @property
+    def notes(self) -> list[str]:
+        if self.done == self.planned:
+            return []
+        why = "was stopped" if self.interrupted else "reached max_seconds"
+        whole = duration(self.seconds * self.planned / self.done)
+        return [
+            f"The study {why} after {self.done:,} of {counted(self.planned, self.noun)}, and reports what it has. "
+            f"All of them would take about {whole}."
+        ]
+
+
+@dataclass(frozen=True)
+class Study(Generic[Item, Result]):
+    results: list[tuple[Item, Result | Problem]]
+    """In the order of the items, as far as the study came. A fit that failed gives its problem."""
+    work: Work
+
+
+def check_size(fits: int, remedy: str) -> None:
+    if fits > limits.STUDY_FITS:
+        needs = f"{fits:,}" if fits < 10**15 else "far more"
+        raise Problem(f"A study may have {limits.STUDY_FITS:,} fits, and this one needs {needs}. {remedy}.")
+
+
+def run_study(
+    fit: Callable[[Item, Settings], Result],
+    items: Sequence[Item],
+    settings: Settings,
+    progress: Progress,
+    noun: str = "fit",
+) -> Study[Item, Result]:
+    """`fit` gets the settings with one worker, and with `max_seconds` as the time that is left.
+
+    The first item runs here, and shows how long the rest will take. It counts even if time ran out during it.
+    """
+    began = time.time()
+    deadline = began + settings.max_seconds
+    attempt = partial(_attempt, fit, replace(settings, workers=1), deadline)
+    progress(0, f"The study needs {counted(len(items), noun)}")
+    results = [*run_fits(attempt, items[:1], seconds=0, workers=1)]
+    each, interrupted = time.time() - began, False
+    cores = settings.workers or os.cpu_count() or 1
+    try:
+        progress(1 / len(items), f"{counted(len(items), noun)}, about {duration(each * len(items) / cores)}")
+        for result in run_fits(attempt, items[1:], seconds=each * (len(items) - 1), workers=settings.workers):
+            if result[1]:
+                break
+            results.append(result)
+            left = (time.time() - began) * (len(items) / len(results) - 1)
+            progress(
+                len(results) / len(items), f"{len(results):,} of {counted(len(items), noun)}, {duration(left)} left"
+            )
+    except KeyboardInterrupt:
+        interrupted = True
+    outcomes = [outcome for outcome, _ in results]
+    if isinstance(outcomes[0], Problem) and all(isinstance(outcome, Problem) for outcome in outcomes):
+        raise outcomes[0]
+    work = Work(len(items), len(results), time.time() - began, interrupted, noun)
+    return Study(list(zip(items, outcomes, strict=False)), work)
+
+
+def _attempt(
+    fit: Callable[[Item, Settings], Result], settings: Settings, deadline: float, item: Item
+) -> tuple[Result | Problem, bool]:
+    """The outcome, and whether time ran out before it was finished."""
+    try:
+        return fit(item, replace(settings, max_seconds=deadline - time.time())), time.time() >= deadline
+    except Problem as problem:
+        return problem, time.time() >= deadline
+
+
+def train_on(
+    dataset: Dataset, settings: Settings, seed: int, rows: Ints, watched: Ints, columns: Sequence[int] | None = None
+) -> Trained:
+    """From random weights, with the coding learned from `rows` alone. `watched` stand in for the validation rows."""
+    columns = list(range(len(dataset.inputs)) if columns is None else columns)
+    training, validation = (Rows(dataset.x[part][:, columns], dataset.y[part]) for part in (rows, watched))
+    inputs = tuple(dataset.inputs[column] for column in columns)
+    parts = {"validation": validation} if len(watched) else {}
+    trained = train(Task(inputs, dataset.targets, training, settings, seed % 2**32, parts, intervals=False))
+    if trained.interrupted:
+        raise KeyboardInterrupt
+    return trained
+
+
+def open_rows(dataset: Dataset) -> Ints:
+    """The rows that a study may draw from: all but the test rows."""
+    return np.union1d(dataset.parts["training"], dataset.parts["validation"]).astype(np.intp)
+
+
+def error_units(dataset: Dataset) -> Floats:
+    """What each target's errors are divided by: 1 for a single target, and for several their training deviations."""
+    spread = dataset.y[dataset.parts["training"]].std(axis=0)
+    return np.where(spread > 0, spread, 1.0) if len(spread) > 1 else np.ones(1)
+
+
+def units_notes(dataset: Dataset) -> list[str]:
+    several = "With several outputs, errors are in standard deviations of each output, and are pooled."
+    return [several] * (len(dataset.targets) > 1)
+
+
+def start_notes(settings: Settings) -> list[str]:
+    return ["A study trains from random weights, so start_from had no effect."] * bool(settings.start_from)
+
+
+def duration(seconds: float) -> str:
+    size, unit = (1, "second") if seconds < 100 else (60, "minute") if seconds < 6000 else (3600, "hour")
+    return counted(max(1, math.floor(seconds / size + 0.5)), unit)

@@ -1,0 +1,161 @@
+"""Networks that differ in size or in inputs, each fitted many times and compared by its typical fit."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xlnn.analysis.studies.study import Work, error_units, open_rows, run_study, train_on
+from xlnn.arrays import Ints
+from xlnn.data.dataset import Dataset
+from xlnn.problems import Problem
+from xlnn.progress import Progress
+from xlnn.reading.labels import listed
+from xlnn.settings import Settings
+from xlnn.training.fit import seed_of
+from xlnn.training.manual.methods import with_method
+from xlnn.training.manual.start import architecture_for
+from xlnn.training.manual.train import Diverged
+
+# By then Levenberg-Marquardt has told the sizes apart, and further epochs would mostly fit the noise.
+_SHORT_FITS = {"epochs": 30, "min_change": 0.0005}
+
+
+class Topology(NamedTuple):
+    hidden: tuple[int, ...]
+    columns: tuple[int, ...]
+    """The inputs that it takes."""
+
+
+class RunErrors(NamedTuple):
+    """`n` counts the training rows' target values. `validation_mse` is NaN without validation rows."""
+
+    method: str
+    n: int
+    weights: int
+    sse: float
+    validation_mse: float
+
+    @property
+    def _misfit(self) -> float:
+        return self.n * math.log(max(self.sse / self.n, 1e-300))
+
+    @property
+    def sbc(self) -> float:
+        """Schwarz's Bayesian criterion: n·ln(SSE/n) + p·ln n."""
+        return self._misfit + self.weights * math.log(self.n)
+
+    @property
+    def aicc(self) -> float:
+        """The corrected Akaike criterion (Hurvich and Tsai 1989): n·ln(SSE/n) + (n + p) / (1 − (p + 2)/n)."""
+        n, p = self.n, self.weights
+        return self._misfit + (n + p) / (1 - (p + 2) / n) if p + 2 < n else math.nan
+
+
+Outcomes = list[RunErrors | Problem]
+
+
+def manual_settings(settings: Settings) -> Settings:
+    """For one network at a time, by the settings' method or, in place of automatic, by the one that fits."""
+    if settings.method == "automatic":
+        settings = with_method(replace(settings, given=settings.given - {"method"}), "levenberg_marquardt")
+    return replace(settings, runs=1, start_from=None, seed=seed_of(settings))
+
+
+def shortened(settings: Settings) -> Settings:
+    """For comparing many networks. What the user gave stays."""
+    own: dict[str, Any] = _SHORT_FITS if settings.method == "levenberg_marquardt" else {}
+    return replace(settings, **{name: value for name, value in own.items() if name not in settings.given})
+
+
+def for_criteria(settings: Settings) -> Settings:
+    """SBC and AICc charge for every weight, so they are of plain least-squares fits, unless the user says otherwise."""
+    return replace(shortened(settings), regularization=settings.regularization and "regularization" in settings.given)
+
+
+def compare(
+    dataset: Dataset,
+    settings: Settings,
+    candidates: Sequence[Topology],
+    runs: int,
+    progress: Progress,
+    redraw: bool = False,
+) -> tuple[dict[Topology, Outcomes], Work]:
+    """Every candidate once, then again, so that a study that is cut short has some fits of each.
+
+    With `redraw`, each round draws its own validation rows.
+    """
+    if not np.ptp(dataset.y[open_rows(dataset)], axis=0).any():
+        raise Problem(
+            f"Every network would fit equally well, since {listed(target.name for target in dataset.targets)} never "
+            "varies. Choose another output, or add rows in which it differs."
+        )
+    # The first fit's time stands for all, so it is that of a middling candidate.
+    turn = [*candidates[len(candidates) // 2 :], *candidates[: len(candidates) // 2]]
+    items = [(candidate, run) for run in range(runs) for candidate in turn]
+    study = run_study(partial(_fit, dataset, redraw), items, settings, progress)
+    outcomes: dict[Topology, Outcomes] = {candidate: [] for candidate in candidates}
+    for (candidate, _), outcome in study.results:
+        outcomes[candidate].append(outcome)
+    return outcomes, study.work
+
+
+def _fit(dataset: Dataset, redraw: bool, item: tuple[Topology, int], settings: Settings) -> RunErrors:
+    (hidden, columns), run = item
+    seed, settings = seed_of(settings) + run, replace(settings, hidden=hidden)
+    rows, held_out = _redrawn(dataset, seed) if redraw else (dataset.parts["training"], dataset.parts["validation"])
+    watched = held_out if settings.error_partition == "validation" else held_out[:0]
+    trained = train_on(dataset, settings, seed, rows, watched, columns)
+    squares = [
+        ((trained.model.predict(dataset.x[part][:, columns]) - dataset.y[part]) / error_units(dataset)) ** 2
+        for part in (rows, held_out)
+    ]
+    weights = architecture_for(settings, len(trained.model.coding.features), len(dataset.targets)).count
+    validation = float(squares[1].mean()) if len(held_out) else math.nan
+    return RunErrors(
+        (trained.settings or settings).method, squares[0].size, weights, float(squares[0].sum()), validation
+    )
+
+
+def _redrawn(dataset: Dataset, seed: int) -> tuple[Ints, Ints]:
+    """As many validation rows as the partition has or, if it has none, a quarter of the rows."""
+    rows = np.random.default_rng(seed).permutation(open_rows(dataset))
+    held_out = len(dataset.parts["validation"]) or max(1, len(rows) // 4)
+    return np.sort(rows[held_out:]), np.sort(rows[:held_out])
+
+
+def unstuck(outcomes: Outcomes) -> list[RunErrors]:
+    """Without the quarter of the runs, rounded up, that have the highest SSE. Failed runs count as the highest."""
+    fits = sorted((fit for fit in outcomes if isinstance(fit, RunErrors)), key=lambda fit: fit.sse)
+    return fits[: max(1, len(outcomes) - math.ceil(len(outcomes) / 4))]
+
+
+def typical(fits: Sequence[RunErrors], outcomes: Outcomes) -> dict[str, str | float]:
+    """A row of a study's table: the medians over `fits`, and what went wrong among all the `outcomes`."""
+
+    def median(figures: list[float]) -> float:
+        return float(np.median(figures)) if figures else math.nan
+
+    return {
+        "Weights": median([fit.weights for fit in fits]),
+        "SBC": median([fit.sbc for fit in fits]),
+        "AICc": median([fit.aicc for fit in fits]),
+        "Training SSE": median([fit.sse for fit in fits]),
+        "Training RMSE": median([math.sqrt(fit.sse / fit.n) for fit in fits]),
+        "Validation RMSE": median([math.sqrt(fit.validation_mse) for fit in fits]),
+        "Runs": len(outcomes),
+        "Method": fits[0].method if fits else "",
+        "Note": _remark(outcomes),
+    }
+
+
+def _remark(outcomes: Outcomes) -> str:
+    failed = [outcome for outcome in outcomes if isinstance(outcome, Problem)]
+    if not failed:
+        return "" if outcomes else "not reached"
+    if not isinstance(failed[0], Diverged):
+        return str(failed[0])
+    return "diverged" if len(failed) == len(outcomes) else f"{len(failed)} of {len(outcomes)} runs diverged"

@@ -1,0 +1,147 @@
+"""All that the user has put on a sheet that xlnn renews, and which of it the new sheet has a place for."""
+
+from collections.abc import Iterator
+
+from lxml import etree
+
+from xlnn import limits
+from xlnn.address import Area
+from xlnn.hosts.file.archive import LINK_ID, Element, Package, insert_in_order, section, tag_of
+from xlnn.hosts.file.sheet_xml import SheetXml
+from xlnn.hosts.file.user_cells import user_cells, without_room
+from xlnn.hosts.file.workbook import Tab, whole_number
+from xlnn.report.render.layout import Layout
+from xlnn.report.render.looks import GREY, NAVY
+
+SHEET_ORDER = [
+    *("sheetPr", "dimension", "sheetViews", "sheetFormatPr", "cols", "sheetData", "sheetCalcPr", "sheetProtection"),
+    *("protectedRanges", "scenarios", "autoFilter", "sortState", "dataConsolidate", "customSheetViews", "mergeCells"),
+    *("phoneticPr", "conditionalFormatting", "dataValidations", "hyperlinks", "printOptions", "pageMargins"),
+    *("pageSetup", "headerFooter", "rowBreaks", "colBreaks", "customProperties", "cellWatches", "ignoredErrors"),
+    *("smartTags", "drawing", "legacyDrawing", "legacyDrawingHF", "drawingHF", "picture", "extLst"),
+]
+
+# By the kind of their relationship. These claim cells or are tied to the sheet's code, so they stay with the old sheet.
+_FIXTURES = {
+    "table": "a table",
+    "queryTable": "a query",
+    "pivotTable": "a PivotTable",
+    "slicer": "a slicer",
+    "timeline": "a timeline",
+    "ctrlProp": "a control",
+    "control": "a control",
+    "oleObject": "an embedded object",
+    "package": "an embedded object",
+}
+_COMMENTS = ("comments", "threadedComment")
+# xlnn writes none of these, and none depends on the layout.
+_WHOLE_SHEET = (
+    *("sheetProtection", "protectedRanges", "scenarios", "headerFooter", "customProperties", "cellWatches"),
+    *("legacyDrawing", "legacyDrawingHF", "picture", "extLst"),
+)
+_RANGED = {
+    "mergeCell": "merged cells",
+    "conditionalFormatting": "a conditional format",
+    "dataValidation": "a validation rule",
+    "hyperlink": "a link",
+}
+
+
+class Belongings:
+    """`cells` go into the new sheet. With anything `left_behind`, the old sheet must be kept, and keeps its objects."""
+
+    def __init__(self, package: Package, tab: Tab, own_styles: set[int], layout: Layout) -> None:
+        self._package, self._tab, self._used = package, tab, layout.used
+        # A marker whose cells were all deleted gives #REF!, and then only a cell's format tells whose it is.
+        self._written = Area.parse(tab.marker or "") or Area("", 0, 0, limits.SHEET_ROWS, limits.SHEET_COLUMNS)
+        sheet = SheetXml(package, tab.part)
+        typed, others = user_cells(sheet, self._written, own_styles)
+        self._old = sheet.shell()
+        blocked = without_room(typed, own_styles, layout)
+        self.cells = {place: cell for place, cell in typed.items() if place not in blocked}
+
+        things = [_FIXTURES[link.kind] for link in package.links(tab.part) if link.kind in _FIXTURES]
+        if blocked:
+            more = f" and {len(blocked) - 1:,} more" if len(blocked) > 1 else ""
+            things.append(f"what you typed in {Area.cell('', *min(blocked))}{more}")
+        # Excel extends a list's format to what is typed next to it, and then only the count gives such cells away.
+        most = (tab.filled or "").partition("-")[0]
+        if most.isdecimal() and others > whole_number(most):
+            things.append("cells that you added among xlnn's")
+        self._ranged: list[Element] = []
+        for element, places in self._users_ranged():
+            if all(self._has_room(element, place) for place in places):
+                self._ranged.append(element)
+            else:
+                things.append(_RANGED[tag_of(element)])
+        self.left_behind = list(dict.fromkeys(things))
+
+    def _users_ranged(self) -> Iterator[tuple[Element, list[Area]]]:
+        """Merges, rules and links that begin outside xlnn's area, or in a cell of the user's."""
+        namespace = etree.QName(self._old).namespace
+        for element in self._old.iter(*(etree.QName(namespace, tag) for tag in _RANGED)):
+            places = list(filter(None, map(Area.parse, (element.get("sqref") or element.get("ref", "")).split())))
+            starts = [(place.top, place.left) for place in places]
+            if element.get(LINK_ID) or all(start in self.cells or not self._written.holds(*start) for start in starts):
+                yield element, places
+
+    def _has_room(self, element: Element, place: Area) -> bool:
+        """Merges and validation rules must not overlap those of the new sheet. Links and colours may."""
+        if tag_of(element) in ("hyperlink", "conditionalFormatting") or not self._used.holds(place.top, place.left):
+            return True
+        return (place.top, place.left) == (place.bottom, place.right) and (place.top, place.left) in self.cells
+
+    def carry_settings(self, new: Element) -> None:
+        """Give the new sheet's tree what macros know the old one by, and room for the carried cells."""
+        for properties in self._old.iterfind("{*}sheetPr[@codeName]"):
+            section(new, "sheetPr", SHEET_ORDER).set("codeName", properties.attrib["codeName"])
+        rows, columns = zip((self._used.bottom, self._used.right), *self.cells, strict=True)
+        section(new, "dimension", SHEET_ORDER).set("ref", Area("", 0, 0, max(rows), max(columns)).a1)
+        for widths in self._old.findall("{*}cols/*"):
+            if whole_number(widths.get("min")) > max(self._used.right, self._written.right) + 1:
+                section(new, "cols", SHEET_ORDER).append(widths)
+
+    def carry_objects(self, new: Element) -> str | None:
+        """Move the rest to the new sheet's tree, which takes over the old part. Gives its drawing, if one is left."""
+        for element in [child for child in self._old if tag_of(child) in _WHOLE_SHEET]:
+            insert_in_order(new, element, SHEET_ORDER)
+        for element in self._ranged:
+            if tag_of(element) == "conditionalFormatting":
+                insert_in_order(new, element, SHEET_ORDER)
+            else:
+                group = section(new, tag_of(element) + "s", SHEET_ORDER)
+                group.append(element)
+                group.attrib.pop("count", "")
+
+        package, part = self._package, self._tab.part
+        in_use = {element.get(LINK_ID) for element in new.iter() if tag_of(element) != "drawing"}
+        drawing = next((name for name in package.linked(part, "drawing") if self._clear_own_charts(name)), None)
+        for link in package.links(part):
+            if link.id not in in_use and link.kind not in _COMMENTS:
+                package.unlink(part, link.id)
+        return drawing
+
+    def _clear_own_charts(self, drawing: str) -> bool:
+        """Whether anything else is in the drawing."""
+        package = self._package
+        charts = {link.id: link.part for link in package.links(drawing) if link.kind == "chart" and link.part}
+        anchors = package.edit(drawing)
+        for anchor in list(anchors):
+            chart = anchor.find("{*}graphicFrame/{*}graphic/{*}graphicData/{*}chart")
+            link_id = "" if chart is None else chart.get(LINK_ID, "")
+            if link_id in charts and self._is_own_chart(charts[link_id]):
+                anchors.remove(anchor)
+                package.unlink(drawing, link_id)
+        return len(anchors) > 0
+
+    def _is_own_chart(self, part: str) -> bool:
+        """Told by the colours of its text and by where its data is. Some programs drop a chart's name."""
+        chart = self._package.tree(part)
+        colours = {"#" + colour.get("val", "").upper() for colour in chart.iter("{*}srgbClr")}
+        sources = [Area.parse(formula.text or "") for formula in chart.iter("{*}f")]
+        elsewhere = (
+            source.sheet.lower() != self._tab.name.lower() or not self._written.holds(source.top, source.left)
+            for source in sources
+            if source and source.sheet
+        )
+        return {NAVY, GREY} <= colours and not any(elsewhere)

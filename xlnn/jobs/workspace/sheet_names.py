@@ -1,0 +1,90 @@
+"""Which names xlnn's sheets have in a workbook, without ever taking one of the user's."""
+
+import re
+from dataclasses import replace
+from itertools import chain, count
+
+from xlnn.hosts.host import Host
+from xlnn.hosts.ownership import may_redefine, model_of
+from xlnn.model import Model
+from xlnn.problems import Problem
+from xlnn.report.catalogue import RESULTS, SETUP, is_result_name, is_setup_name
+from xlnn.report.setup.reader import is_setup
+from xlnn.report.stored.sheet import read_model
+from xlnn.settings import DECLARED, Settings
+
+_LONGEST_PREFIX = 11
+
+
+def own_sheets(host: Host) -> dict[str, str]:
+    """The names of the sheets that xlnn made, by their folded names."""
+    return {sheet.name.casefold(): sheet.name for sheet in host.sheets() if sheet.own}
+
+
+def find_setup(host: Host) -> str | None:
+    """The sheet that has the settings, also where it has been renamed, or some program has dropped its marker."""
+    sheets = host.sheets()
+    made = [sheet.name for sheet in sheets if sheet.own and is_setup_name(sheet.name)]
+    renamed = [sheet.name for sheet in sheets if sheet.own and not is_result_name(sheet.name)]
+    unmarked = [sheet.name for sheet in sheets if sheet.has_table and is_setup_name(sheet.name)]
+    return next(chain(made, (name for name in (*unmarked, *renamed) if is_setup(host.read(name)))), None)
+
+
+def setup_name(host: Host) -> str:
+    """Where the settings are written: on the sheet that has them, if that is xlnn's, or else on a new one."""
+    found = find_setup(host)
+    taken = {sheet.name.casefold() for sheet in host.sheets()}
+    free = (name for number in count(1) if (name := f"{SETUP}{number if number > 1 else ''}").casefold() not in taken)
+    return found if found and found.casefold() in own_sheets(host) else next(free)
+
+
+def setup_copies(host: Host) -> list[str]:
+    """Sheets that Excel has named as copies of the setup sheet."""
+    found = find_setup(host)
+    return [sheet.name for sheet in host.sheets() if re.sub(r" \(\d+\)$", "", sheet.name) == found != sheet.name]
+
+
+def free_prefix(host: Host, wanted: str) -> str:
+    """`wanted`, or the first of wanted2, wanted3... under which nothing of the user's would be overwritten."""
+    foreign = {sheet.name.casefold() for sheet in host.sheets() if not sheet.own}
+    own = own_sheets(host)
+    names = host.names()
+
+    def is_theirs(name: str, prefix: str) -> bool:
+        # When a model's sheets are deleted, its names stay, and some point only at each other.
+        is_left_over = re.search(rf"(?i)\b{prefix}_(Step|Stored)_", names[name]) or "_step_" in name.casefold()
+        return model_of(name) == prefix.lower() and not (is_left_over or may_redefine(name, names[name], None, "", own))
+
+    def is_free(prefix: str) -> bool:
+        sheets = {f"{prefix}_{kind}".casefold() for kind in RESULTS}
+        return not sheets & foreign and not any(is_theirs(name, prefix) for name in names)
+
+    numbered = (f"{wanted[: _LONGEST_PREFIX - len(str(number))]}{number}" for number in count(2))
+    return wanted if is_free(wanted) else next(filter(is_free, numbered))
+
+
+def stored_prefix(host: Host, wanted: str | None) -> str:
+    """The prefix of the stored model that is meant: `wanted`, or else the default one, or else the only one."""
+    stored = [sheet.name[: -len("_Stored")] for sheet in host.sheets() if sheet.name.casefold().endswith("_stored")]
+    ours = [prefix for prefix in stored if f"{prefix}_stored".casefold() in own_sheets(host)]
+    # A sheet that has lost its marker can still be read, and its own checks tell whether it is whole.
+    for prefix in ours or stored:
+        if prefix.casefold() == (wanted or DECLARED["model"].default).casefold():
+            return prefix
+    if wanted is None and len(ours) == 1:
+        return ours[0]
+    if not ours:
+        raise Problem("This workbook has no stored model yet. Train one first.")
+    lacking = f"There is no model named {wanted}." if wanted else "This workbook has several models."
+    raise Problem(f"{lacking} Give one of these as the model: {', '.join(ours)}.")
+
+
+def stored_model(host: Host, wanted: str | None) -> Model:
+    return read_model(host.read(f"{stored_prefix(host, wanted)}_Stored"))
+
+
+def reading_as(model: Model, settings: Settings) -> Model:
+    """A model holds its rule for an unknown level, and a setting that the user chose takes its place."""
+    if "unknown_category" not in settings.given:
+        return model
+    return replace(model, coding=replace(model.coding, averages_unknown=settings.unknown_category == "average"))

@@ -1,0 +1,1 @@
+"""From files and cells to a table whose columns are typed."""

@@ -1,0 +1,1 @@
+"""From sheets of blocks to the parts of an .xlsx file."""

@@ -1,0 +1,1 @@
+"""The result sheets, a file for each."""

@@ -1,0 +1,146 @@
+"""The simulation sheet: frequency charts, statistics, a check of the synthetic columns, and the synthetic rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from xlnn.analysis.expression.parsed import CellError, Expression, Place, Value
+from xlnn.analysis.scores import prediction_heading
+from xlnn.analysis.simulation.closeness import Closeness
+from xlnn.analysis.simulation.run import Simulation, as_cells
+from xlnn.analysis.six_sigma import limits_of
+from xlnn.arrays import Floats
+from xlnn.data.dataset import Variable
+from xlnn.report.render.blocks import Beside, Block, Cell, Charts, Column, Error, Formula, Plain, Sheet, Table, Text
+from xlnn.report.render.layout import plain
+from xlnn.report.render.looks import GENERAL, amount_format, date_format, number_format
+from xlnn.report.results.blocks.frequency import CHART_ROWS, Frequencies, Sample
+from xlnn.report.results.blocks.six_sigma import Earlier, limit_cells
+from xlnn.report.results.blocks.statistics import statistics_blocks
+from xlnn.settings import Settings
+
+_EXTREMES = 5
+_EXPRESSION = "Expression value"
+"""Not the column's own heading, so that a look-up of that finds the column."""
+
+
+def simulation_sheet(simulation: Simulation, settings: Settings, earlier: Earlier) -> Sheet:
+    name = f"{settings.model}_Simulation"
+    before = earlier(name)
+    columns = [
+        _input_column(variable, values) for variable, values in zip(simulation.inputs, simulation.x.T, strict=True)
+    ]
+    for target, values in zip(simulation.targets, simulation.predicted.T, strict=True):
+        columns.append(Column(prediction_heading(target.name), values, amount_format(target, values), gap=None))
+    rows = Table(columns, "Synthetic rows")
+    blocks: list[Block] = [Text(_introduction(simulation, settings), "note")]
+    blocks += [Text(note, "warning") for note in simulation.notes]
+    totals, expression = Table([], "Parts of the expression that are the same in every row"), []
+    if simulation.expression:
+        columns.append(_expression_column(simulation.expression, simulation, rows, totals))
+        if (numbers := simulation.expression_numbers) is not None:
+            expression = [Sample(_EXPRESSION, numbers[np.isfinite(numbers)])]
+        elif simulation.result.left_because:
+            expression = [Sample(_EXPRESSION, rows.ref(len(columns) - 1))]
+
+    chart_data: list[Table] = []
+    for at, target in enumerate(simulation.targets):
+        both = {"Predicted": simulation.predicted[:, at], "Training": simulation.training_predicted[:, at]}
+        samples = [Sample(label, x[np.isfinite(x)], target.kind == "date") for label, x in both.items()] + expression
+        frequencies = Frequencies(samples)
+        statistics, percentiles = statistics_blocks(samples, limit_cells(target.name, limits_of(settings), before))
+        chart_data += [percentiles, *frequencies.chart_data]
+        starts = {"Predicted and Training": f"Frequency of {target.name}"}
+        starts |= {_EXPRESSION: "Frequency of the expression"} if expression and at == 0 else {}
+        for start, title in starts.items():
+            controls, chart, data = frequencies.steered(title, start)
+            blocks.append(Beside([controls, Charts([chart], CHART_ROWS)]))
+            chart_data += data
+        blocks.append(statistics)
+    blocks.append(_extremes_table(simulation, columns))
+    blocks += [_closeness_table(simulation.closeness, simulation.inputs), *([totals] if totals.columns else []), rows]
+    return Sheet(name, "Simulation", blocks, chart_data)
+
+
+def _introduction(simulation: Simulation, settings: Settings) -> str:
+    dependence = {"rank": "their rank correlations", "none": "no correlation"}.get(
+        settings.correlation, f"a {settings.correlation.title()} copula"
+    )
+    sampling = {"latin_hypercube": "Latin hypercube", "monte_carlo": "Monte Carlo", "sobol": "Sobol"}[settings.sampling]
+    return (
+        f"{len(simulation.x):,} synthetic rows like the {len(simulation.training_predicted):,} training rows, with "
+        f"{dependence}, by {sampling} sampling from seed {settings.simulate_seed}. Predicted is the model's prediction "
+        "for the synthetic rows, and Training its prediction for the training rows."
+        + (f" Expression is {simulation.expression.text}" if simulation.expression else "")
+    )
+
+
+def _input_column(variable: Variable, values: Floats) -> Column:
+    as_is = variable.kind in ("number", "date")
+    # Whole numbers may be years or codes, which take no thousands mark.
+    looks = amount_format(variable, values) if variable.kind == "date" or (values % 1 > 0).any() else GENERAL
+    return Column(variable.name, values if as_is else as_cells(variable, values), looks, gap=None)
+
+
+def _expression_column(expression: Expression, simulation: Simulation, rows: Table, totals: Table) -> Column:
+    """Also fills `totals`, which the column's formula reads."""
+    count, result, numbers = rows.length, simulation.result, simulation.expression_numbers
+
+    def address(place: Place) -> str:
+        if place.kind == "total":
+            return totals.ref(1, place.first)
+        if place.kind == "all":
+            return rows.span(0, place.first, count - 1, place.last)
+        return ":".join(rows.same_row(at) for at in sorted({place.first, place.last}))
+
+    def named(place: Place) -> str:
+        return ":".join(f"[{expression.headings[at]}]" for at in sorted({place.first, place.last}))
+
+    if expression.totals:
+        saved = _saved(result.totals, len(expression.totals))
+        cells = [
+            Formula(part.fill(address), value, part.array) for part, value in zip(expression.totals, saved, strict=True)
+        ]
+        labels = [part.fill(named).replace("_xlfn.", "") for part in expression.totals]
+        totals.columns, totals.headings = [Column("", labels, style="label"), Column("", cells, GENERAL)], False
+    formula, values = expression.row.fill(address), _saved(result.values, count)
+    looks = GENERAL if numbers is None else amount_format(Variable(_EXPRESSION), numbers)
+    column = Column("Expression", values, looks, align="right")
+    if expression.row.array:
+        return replace(column, values=[Formula(formula, value, array=True) for value in values])
+    return replace(column, formula=formula)
+
+
+def _saved(values: Sequence[Value], count: int) -> list[Plain]:
+    return [Error(value) if isinstance(value, CellError) else value for value in values] or [None] * count
+
+
+def _extremes_table(simulation: Simulation, columns: Sequence[Column]) -> Table:
+    """The rows with the highest and the lowest result, turned on their side. `columns` are the synthetic rows."""
+    labels = [item.name for item in simulation.inputs] + [f"Predicted {item.name}" for item in simulation.targets]
+    by, ranked = labels[len(simulation.inputs)], simulation.predicted[:, 0]
+    if simulation.expression_numbers is not None:
+        labels, by, ranked = [*labels, _EXPRESSION], "the expression", simulation.expression_numbers
+    results_first = [*reversed(range(len(simulation.inputs), len(labels))), *range(len(simulation.inputs))]
+    order = np.argsort(ranked, kind="stable")[: np.isfinite(ranked).sum()]
+    made = [Column("Column", [labels[at] for at in results_first], style="label")]
+    for end, rows in (("Highest", order[::-1]), ("Lowest", order)):
+        for place, row in enumerate(rows[:_EXTREMES].tolist(), 1):
+            cells = [Cell(plain(columns[at].values[row]), columns[at].format) for at in results_first]
+            made.append(Column(f"{end} {place}", cells, align="right", gap=None))
+    return Table(made, f"The highest and the lowest rows, by {by}")
+
+
+def _closeness_table(columns: Sequence[Closeness], inputs: Sequence[Variable]) -> Table:
+    headings = ["Column", "Distribution", "KS distance", "Largest gap in rank correlation"]
+    headings += [f"{kind} {figure}" for figure in ("mean", "deviation") for kind in ("Training", "Synthetic")]
+    rows: list[list[Plain | Cell]] = []
+    for (name, distribution, distance, gap, *moments), variable in zip(columns, inputs, strict=True):
+        looks = number_format(moments, moments[2])
+        formats = [date_format(min(moments[:2])) if variable.kind == "date" else looks] * 2 + [looks] * 2
+        amounts = [Cell(*pair) for pair in zip(moments, formats, strict=True)]
+        rows.append([name, distribution, Cell(distance, "0.000"), Cell(gap, "0.000"), *amounts])
+    table = Table.from_rows(headings, rows, "How close the synthetic columns are to the training rows")
+    table.columns[0].style = "label"
+    return table

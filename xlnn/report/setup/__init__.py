@@ -1,0 +1,1 @@
+"""NN_Setup, written and read back."""

@@ -1,0 +1,221 @@
+"""NN_Setup, the dialog sheet, made from the declarations of the settings."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from xlnn.analysis.expression.parsed import HINTS, reference
+from xlnn.reading.cells import GAPS
+from xlnn.reading.dates import date_text
+from xlnn.reading.labels import counted, in_words, listed
+from xlnn.reading.table import DataTable
+from xlnn.report.render.blocks import Block, Cell, Column, Formula, Options, Plain, Sheet, Table, Text
+from xlnn.report.render.looks import GENERAL
+from xlnn.report.setup.contents import (
+    COLUMN_HEADINGS,
+    COLUMNS_TITLE,
+    FORMAT,
+    FORMAT_LABEL,
+    HINTS_TITLE,
+    NOTES_TITLE,
+    PER_COLUMN,
+    ROLES,
+    SETTING_HEADINGS,
+    TITLES,
+    Setup,
+    filled_in,
+)
+from xlnn.settings import DECLARED, Settings, default
+from xlnn.settings.declare import When
+from xlnn.settings.kinds import Choice, Kind, Number, PerColumn, Share
+
+_GUIDE = (
+    "Only the roles need a look: an input is an amount, and categorical is a label, such as a town or a code.",
+    "Yellow cells are yours to change. An empty one takes its default, and a grey one has no effect now.",
+    "Coding can give a column a scale of its own, from Low to High. Simulate from and to bound its synthetic values.",
+)
+_NO_COLUMNS = "Paste your table on its sheet, and press Set Up to list its columns here."
+_NO_OUTPUT = "Choose output as the role of the column to predict."
+_READY = "Ready to predict ", " from ", ". Press Train on the Neural Net tab, or save and use: xlnn run"
+_GREY = {"font_color": "#9AA1AB", "bg_color": "#F3F4F6"}
+_ROLE_LOOKS = {"output": {"bold": True, "bg_color": "#CDE8D8"}, "ignored": {"font_color": _GREY["font_color"]}}
+_LAST_GROUPS = ("Search", "Importance", "Cross-validation")
+"""Train has no use for these."""
+_DEFAULTS = 6
+"""The column of the defaults in a table of settings."""
+
+_Places = Mapping[str, tuple[Table, int]]
+"""The table and row of each setting."""
+
+
+def setup_sheet(name: str, setup: Setup, remarks: Mapping[str, str]) -> Sheet:
+    """`remarks` says, by heading, what a column holds or why its role was proposed."""
+    columns = _columns_table(setup, remarks)
+    blocks: list[Block] = [_status(setup, columns), *(Text(text, "note") for text in _GUIDE), columns]
+    places: dict[str, tuple[Table, int]] = {}
+    for group in sorted(TITLES, key=_LAST_GROUPS.__contains__):
+        keys = [key for key, item in DECLARED.items() if item.group == group and item.on_sheet]
+        table = _group_table(TITLES[group], keys, setup, places)
+        blocks += [table, _hints_table(setup)] if group == "Simulation" else [table]
+    blocks.append(Table([Column("", [FORMAT_LABEL], style="help"), Column("", [FORMAT], style="help")], headings=False))
+    if setup.notes:
+        # Clear of the columns of labels and values, where a note could pass for a setting.
+        cells = [Column("", values, GENERAL, "plain", width=1) for values in ((), (), *zip_longest(*setup.notes))]
+        blocks.append(Table(cells, NOTES_TITLE, headings=False))
+    rules: list[tuple[str, Options]] = [
+        (
+            table.span(row, 0, row, 1),
+            {"type": "formula", "criteria": f"={_idle(key, places, columns)}", "format": _GREY},
+        )
+        for key, (table, row) in places.items()
+        if DECLARED[key].needs
+    ]
+    for role, looks in _ROLE_LOOKS.items():
+        rules.append((columns.ref(1), {"type": "cell", "criteria": "==", "value": f'"{role}"', "format": looks}))
+    return Sheet(name, "Neural network setup", blocks, rules=rules)
+
+
+def column_remarks(table: DataTable, settings: Settings, reasons: Mapping[str, str]) -> dict[str, str]:
+    """What each column holds, or why its role was proposed."""
+
+    def holds(heading: str) -> str:
+        column = table.column(heading, settings)
+        amounts = column.amounts(settings.dash)
+        if heading in settings.categorical:
+            levels = column.levels[0]
+            what = f"{counted(len(levels), 'level')}: {listed(map(_short, levels[:2]), total=len(levels))}"
+        elif column.kind in ("number", "date") and np.isfinite(amounts).any():
+            spell = date_text if column.kind == "date" else in_words
+            what = f"{column.kind.title()}s from {spell(np.nanmin(amounts))} to {spell(np.nanmax(amounts))}"
+        else:
+            what = "TRUE and FALSE" if column.kind == "boolean" else "Text"
+        return what + (f"; {counted(gaps, 'gap')}" if (gaps := column.count(*GAPS)) else "")
+
+    return {name: f"Proposed because {reasons[name]}" if name in reasons else holds(name) for name in table.headings}
+
+
+def _short(level: str) -> str:
+    return level if len(level) <= 13 else f"{level[:12]}…"
+
+
+def _status(setup: Setup, columns: Table) -> Table:
+    """A line that says what to do next, and follows the roles as they are edited."""
+    names, roles = columns.ref(0), columns.ref(1)
+    outputs, inputs = f'COUNTIF({roles},"output")', f'COUNTIF({roles},"input")+COUNTIF({roles},"categorical")'
+    what = f'IF({outputs}=1,INDEX({names},MATCH("output",{roles},0)),{outputs}&" outputs")'
+    start, middle, end = _READY
+    formula = f'IF({outputs}=0,"{_NO_OUTPUT}","{start}"&{what}&"{middle}"&({inputs})&" of the columns{end}")'
+    now = [name for name, role in setup.roles.items() if role == "output"]
+    count = sum(role in ("input", "categorical") for role in setup.roles.values())
+    shown = f"{start}{now[0] if len(now) == 1 else f'{len(now)} outputs'}{middle}{count} of the columns{end}"
+    line = Formula(formula, shown if now else _NO_OUTPUT) if setup.roles else _NO_COLUMNS
+    return Table([Column("", [line], style="section", width=1)], headings=False)
+
+
+def _columns_table(setup: Setup, remarks: Mapping[str, str]) -> Table:
+    def inputs(heading: str, kind: Kind, values: Sequence[Any], width: float) -> Column:
+        formulas = (setup.movable_formula(name, heading) for name in setup.roles)
+        return Column(heading, list(map(partial(_input_cell, kind), values, formulas)), GENERAL, "input", width)
+
+    columns = [
+        Column(COLUMN_HEADINGS[0], list(setup.roles), style="label"),
+        inputs(COLUMN_HEADINGS[1], Choice(*ROLES), list(setup.roles.values()), 24),
+        Column("What it holds", [remarks.get(name) for name in setup.roles], style="muted", width=46),
+    ]
+    for key, headings in PER_COLUMN.items():
+        kind = DECLARED[key].kind
+        assert isinstance(kind, PerColumn)
+        rows = [setup.values.get(key, {}).get(name, [None] * len(kind.parts)) for name in setup.roles]
+        for at, (heading, part) in enumerate(zip(COLUMN_HEADINGS[headings], kind.parts.values(), strict=True)):
+            columns.append(inputs(heading, part, [row[at] for row in rows], 22 if part.options else 15))
+    return Table(columns, COLUMNS_TITLE)
+
+
+def _group_table(title: str, keys: Sequence[str], setup: Setup, places: dict[str, tuple[Table, int]]) -> Table:
+    """Adds its settings to `places`."""
+    label, value, preset, explanation = SETTING_HEADINGS
+    cells = [
+        _input_cell(DECLARED[key].kind, setup.values.get(key, filled_in(key)), setup.movable_formula(key, value))
+        for key in keys
+    ]
+    columns = [
+        Column(label, keys, style="label"),
+        Column(value, cells, GENERAL, "input", 24),
+        Column(explanation, [DECLARED[key].help for key in keys], style="help", width=1),
+        # Empty headings carry the bar across the page, and leave the help room to run on.
+        *[Column("", [], width=1)] * 3,
+        Column(preset, [_default_cell(key, setup.values, places) for key in keys], GENERAL, "help", width=1),
+        Column("", [], width=1),
+    ]
+    table = Table(columns, title)
+    places |= {key: (table, row) for row, key in enumerate(keys)}
+    return table
+
+
+def _input_cell(kind: Kind, value: Any, formula: Formula | None) -> Cell:
+    """The user's formula stays for as long as it gives the value."""
+    with suppress(ValueError):
+        if formula and value == (None if formula.value == "" else kind.parse(formula.value)):
+            return Cell(formula, GENERAL, "input", _check(kind))
+    # The text format keeps Excel from reading 70/30 as a date, 8,4 as a number or an expression as its own formula.
+    number_format = GENERAL if isinstance(kind, Number | Choice) else "@"
+    return Cell(None if value is None else kind.show(value), number_format, "input", _check(kind))
+
+
+def _check(kind: Kind) -> Options | None:
+    message = {"error_title": "xlnn", "error_message": f"Give {kind.expects}."[:255]}
+    if kind.options:
+        return {"validate": "list", "source": list(kind.options), "show_error": isinstance(kind, Choice), **message}
+    if isinstance(kind, Number) and not kind.words:
+        low, high = (math.copysign(1e300, end) if math.isinf(end) else end for end in (kind.low, kind.high))
+        span = {"criteria": "between", "minimum": low, "maximum": 100 * high if isinstance(kind, Share) else high}
+        return {"validate": "integer" if kind.whole else "decimal", **span, **message}
+    return None
+
+
+def _literal(key: str, value: Any) -> str:
+    shown = "" if value is None else DECLARED[key].kind.show(value)
+    return f'"{shown}"' if isinstance(shown, str) else repr(shown)
+
+
+def _default_cell(key: str, values: Mapping[str, Any], places: _Places) -> Plain | Formula:
+    declared = DECLARED[key]
+    now = default(key, values.get("method", DECLARED["method"].default))
+    shown = None if now is None else declared.kind.show(now)
+    if not declared.by_method:
+        return shown
+    table, row = places["method"]
+    formula = _literal(key, declared.default)
+    for method, value in declared.by_method.items():
+        formula = f'IF({table.ref(1, row)}="{method}",{_literal(key, value)},{formula})'
+    return Formula(formula, "" if shown is None else shown)
+
+
+def _idle(key: str, places: _Places, columns: Table) -> str:
+    """The formula that is true while the setting has no effect: `settings.unmet`, for Excel."""
+
+    def fails(need: When) -> str:
+        if need.setting == "partition_column":
+            return f'COUNTIF({columns.ref(1)},"partition")>0'
+        table, row = places[need.setting]
+        preset = f'{table.ref(1, row)}=""'
+        if DECLARED[need.setting].needs:
+            preset = f"OR({preset},{_idle(need.setting, places, columns)})"
+        value = f"IF({preset},{table.ref(_DEFAULTS, row)},{table.ref(1, row)})"
+        among = f"OR({','.join(f'{value}={_literal(need.setting, item)}' for item in need.values)})"
+        return among if need.unless else f"NOT({among})"
+
+    return f"OR({','.join(map(fails, DECLARED[key].needs))})"
+
+
+def _hints_table(setup: Setup) -> Table:
+    names = [reference(name) for name, role in setup.roles.items() if role in ("input", "categorical", "output")]
+    lines = ["   ".join(names[at : at + 7]) for at in range(0, len(names), 7)]
+    return Table(
+        [Column("", [*HINTS, "The names that it can use:", *lines], style="help", width=1)], HINTS_TITLE, headings=False
+    )

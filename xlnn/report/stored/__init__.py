@@ -1,0 +1,1 @@
+"""The stored model, written and read back, and the formulas that predict from it."""

@@ -1,0 +1,63 @@
+"""The named LAMBDA that predicts from the stored model, made from lambdas.txt."""
+
+import re
+from importlib.resources import files
+from string import Template
+
+from xlnn import limits
+from xlnn.export.equation import DATE_SHIFT, array_constant, in_full
+from xlnn.export.reading import DASHES, ERROR_WORDS, GAP_WORDS
+from xlnn.network.layers import EXP_CEILING
+from xlnn.report.stored import format as form
+
+_CELLS_IN_A_BLOCK = 1_000_000
+_NEWER = "BYROW|DROP|HSTACK|LAMBDA|LET|MAP|NUMBERVALUE|REDUCE|SEQUENCE|TAKE|UNICHAR|VSTACK|XMATCH"
+"""The functions that the file format knows by a prefix."""
+_TOKEN = re.compile(
+    rf'(?P<text>"[^"]*")|\s+|@(?P<variable>\w+)|~(?P<step>\w+)|\b(?P<newer>{_NEWER})(?=\()'
+    r"|\[(?P<table>\w+)(?::(?P<heading>[^\]]+))?\]"
+)
+
+
+def lambda_names(prefix: str) -> dict[str, str]:
+    """<prefix>_PREDICT and its steps, each with its formula as the file holds it."""
+
+    def name(step: str) -> str:
+        return f"{prefix}_PREDICT" if step == "PREDICT" else f"{prefix}_Step_{step}"
+
+    def translated(token: re.Match[str]) -> str:
+        match token.lastgroup:
+            case "variable":
+                return f"_xlpm.{token['variable']}"
+            case "step":
+                return name(token["step"])
+            case "newer":
+                return f"_xlfn.{token['newer']}"
+            case "table":
+                return form.range_name(prefix, token["table"])
+            case "heading":
+                return str(form.NAMED[token["table"]].place(token["heading"]))
+        return token["text"] or ""
+
+    source = re.sub(r"(?m)^#.*", "", files(__package__).joinpath("lambdas.txt").read_text("utf-8"))
+    filled = Template(source).substitute(
+        gap_rule=_rule("A gap"),
+        unknown_rule=_rule("An unknown level"),
+        dash_rule=_rule("A lone dash"),
+        dashes=array_constant(DASHES),
+        gap_words=array_constant(GAP_WORDS),
+        errors=array_constant(ERROR_WORDS),
+        largest=in_full(limits.NUMBER),
+        shift=DATE_SHIFT,
+        width=form.WIDTH,
+        rows_around=form.ROWS_AROUND,
+        no_limit=form.NO_LIMIT,
+        block=_CELLS_IN_A_BLOCK,
+        exp_ceiling=f"{EXP_CEILING:g}",
+    )
+    _, *pieces = re.split(r"(?m)^(\w+) = ", filled)
+    return {name(step): _TOKEN.sub(translated, text) for step, text in zip(pieces[::2], pieces[1::2], strict=True)}
+
+
+def _rule(item: str) -> str:
+    return f"INDEX([Model], {form.MODEL_ITEMS.index(item) + 1}, [Model:Value])"

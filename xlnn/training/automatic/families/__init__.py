@@ -1,0 +1,1 @@
+"""The families of networks that the automatic method tries."""

@@ -1,0 +1,149 @@
+"""One network for each fold, all trained at once as stacked matrix products.
+
+The optimizer is Adam with decoupled weight decay and a cosine schedule (Loshchilov and Hutter 2019). What is judged and
+kept is a running average of the weights (Polyak and Juditsky 1992), at the one epoch that is best for all folds.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from xlnn.arrays import Bools, Floats
+from xlnn.network.adam import Adam
+from xlnn.network.layers import Layer
+from xlnn.training.automatic.candidate import Candidate, Design, Part, Singles, Watch, shortened
+
+_CHECKS = 24
+_STEPS_A_CHECK = 20
+_LEAST_TRIED = 0.4
+"""After this share of the steps, training ends once its second half has brought no new best."""
+_NOISY = 0.04
+"""But not below this squared error: there a network often finds more after a long pause."""
+_POLISH = 0.25
+"""Once judged, the networks train on all rows for this share of their steps again."""
+_AVERAGE_EVERY = 4
+_AVERAGE_SPAN = 0.1
+
+
+class StackPlan(NamedTuple):
+    folds: int
+    hidden: tuple[int, ...]
+    activation: str
+    steps: int
+    batch: int
+    rate: float
+    decay: float
+
+
+class _Stack:
+    """Views of one flat vector: for each layer, (folds, incoming, neurons) weights and (folds, 1, neurons) biases."""
+
+    def __init__(self, columns: int, plan: StackPlan) -> None:
+        layers = list(pairwise((columns, *plan.hidden, 1)))
+        shapes = [(plan.folds, *layer) for layer in layers] + [(plan.folds, 1, neurons) for _, neurons in layers]
+        ends = np.cumsum([math.prod(shape) for shape in shapes])
+        self.flat = np.zeros(ends[-1], np.float32)
+        views = [part.reshape(shape) for part, shape in zip(np.split(self.flat, ends[:-1]), shapes, strict=True)]
+        self.weights, self.biases, self.activation = views[: len(layers)], views[len(layers) :], plan.activation
+
+    def values(self, x: Singles) -> list[Singles]:
+        """`x`, which is (folds, rows, columns), and then each layer's values."""
+        values = [x]
+        for weights, bias in zip(self.weights, self.biases, strict=True):
+            z = values[-1] @ weights
+            z += bias
+            if len(values) < len(self.weights):
+                np.maximum(z, np.zeros_like(z), out=z) if self.activation == "relu" else np.tanh(z, out=z)
+            values.append(z)
+        return values
+
+    def gradient(self, x: Singles, y: Singles, into: "_Stack") -> None:
+        """Of half the squared error, summed over the rows. `y` is (folds, rows, 1)."""
+        values = self.values(x)
+        delta, ones = values.pop() - y, np.ones((1, y.shape[1]), np.float32)
+        for layer, a in reversed(list(enumerate(values))):
+            np.matmul(a.mT, delta, out=into.weights[layer])
+            np.matmul(ones, delta, out=into.biases[layer])
+            if layer:
+                back = self.weights[layer].mT
+                delta = delta * back if delta.shape[2] == 1 else delta @ np.ascontiguousarray(back)
+                delta *= a > 0 if self.activation == "relu" else 1 - a * a
+
+    def network(self, fold: int, convert: Callable[[Singles], Floats]) -> tuple[Layer, ...]:
+        activations = [self.activation] * (len(self.weights) - 1) + ["linear"]
+        layers = zip(self.weights, self.biases, activations, strict=True)
+        return tuple(Layer(convert(w[fold]), convert(b[fold, 0]), name) for w, b, name in layers)
+
+
+def stacked_networks(
+    design: Design, view: slice, y: Floats, plan: StackPlan, rng: np.random.Generator, watch: Watch
+) -> Candidate | None:
+    """Judged row i is kept from network i mod folds, until it has been judged. None if there is no time to start."""
+    if not watch.goes_on():
+        return None
+    x, uses, judged = design.x[:, view], design.positions(view), design.judged
+    stack, best = _Stack(len(uses), plan), _Stack(len(uses), plan)
+    _initialize(stack, float(x[:judged].var(axis=0).sum()), rng)
+    unseen = np.arange(-(-judged // plan.folds)) * plan.folds + np.arange(plan.folds)[:, None]
+    unseen_x, seen = x[np.minimum(unseen, judged - 1)], np.ones((plan.folds, len(x)), bool)
+    seen[np.arange(judged) % plan.folds, np.arange(judged)] = False
+    history, checks, kept = [], {}, 0
+    for epoch, done, average in _train(stack, x, y, seen, plan, rng, watch.part(1 / (1 + _POLISH))):
+        history.append((epoch, Part(average.network(0, lambda w: w.astype(float)), uses)))
+        held_out = average.values(unseen_x)[-1][:, :, 0].T.ravel()[:judged].astype(float)
+        checks[epoch] = np.mean((held_out - y[:judged]) ** 2), held_out, done
+        if not kept or checks[epoch][0] < checks[kept][0]:
+            kept, best.flat[:] = epoch, average.flat
+        if epoch > 2 * kept and done > _LEAST_TRIED and checks[kept][0] > _NOISY:
+            break
+    _, held_out, done = checks[kept]
+    if len(x) < 2 * judged and watch.goes_on():
+        polish = plan._replace(steps=math.ceil(_POLISH * done * plan.steps), rate=0.4 * plan.rate)
+        *_, (_, _, best) = _train(best, x, y, np.ones_like(seen), polish, rng, watch.part(_POLISH / (1 + _POLISH)))
+    shape = f"{plan.folds} × {'-'.join(map(str, (len(uses), *plan.hidden, 1)))}, Adam, epoch {kept:,} of {epoch:,}"
+    return Candidate(
+        shape, [Part(best.network(fold, shortened), uses) for fold in range(plan.folds)], held_out, history, kept
+    )
+
+
+def _train(
+    stack: _Stack, x: Singles, y: Floats, seen: Bools, plan: StackPlan, rng: np.random.Generator, watch: Watch
+) -> Iterator[tuple[int, float, _Stack]]:
+    """Now and then: the epoch, the share of the steps done, and the averaged weights. `seen` is (folds, rows)."""
+    slope, average, targets = _Stack(x.shape[1], plan), _Stack(x.shape[1], plan), y.astype(np.float32)[:, None]
+    average.flat[:] = stack.flat
+    length = int(seen.sum(axis=1).min())
+    batch = min(plan.batch, length)
+    per_epoch = length // batch
+    # Whole epochs between two checks, where the run is long enough, so that the log can count in epochs.
+    stride = max(1, max(plan.steps // _CHECKS, _STEPS_A_CHECK) // per_epoch) * per_epoch
+    steps = round(plan.steps / stride) * stride if plan.steps >= stride else plan.steps
+    adam = Adam(stack.flat, 0.9, 0.99)
+    for step in range(1, steps + 1):
+        if not (step - 1) % per_epoch:
+            shuffled = rng.permutation(len(x))
+            order = np.array([shuffled[own[shuffled]][:length] for own in seen])
+        rows = order[:, (step - 1) % per_epoch * batch :][:, :batch]
+        stack.gradient(x[rows], targets[rows], slope)
+        rate = plan.rate * min(1, 20 * step / steps) * 0.5 * (1 + math.cos(math.pi * step / (steps + 1)))
+        adam.step(stack.flat, slope.flat, rate)
+        if not step % _AVERAGE_EVERY:
+            stack.flat *= 1 - _AVERAGE_EVERY * rate * plan.decay
+            span = min(_AVERAGE_SPAN * steps + 4, step / 3 + 3)
+            average.flat += (stack.flat - average.flat) * (_AVERAGE_EVERY / span)
+        last = step == steps or (not step % 16 and not watch.goes_on(16 / steps))
+        if last or not step % stride:
+            yield -(-step // per_epoch), step / steps, average
+        if last:
+            return
+
+
+def _initialize(stack: _Stack, variance: float, rng: np.random.Generator) -> None:
+    """Each hidden neuron's sum starts with a variance of about 1. `variance` is that of the inputs, summed."""
+    for layer, weights in enumerate(stack.weights):
+        weights[:] = rng.normal(0, (weights.shape[1] if layer else max(variance, 0.1)) ** -0.5, weights.shape)
+    stack.weights[-1] *= 0.3
+    stack.biases[0][:] = rng.normal(0, 0.3, stack.biases[0].shape)

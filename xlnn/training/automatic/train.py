@@ -1,0 +1,158 @@
+"""The automatic method, from a task to a model and an account of how it was chosen."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from xlnn import limits
+from xlnn.arrays import Floats
+from xlnn.data.coding import Target
+from xlnn.data.learn_coding import learn_targets
+from xlnn.model import Member, Model
+from xlnn.parallel import run_attended
+from xlnn.training.automatic.candidate import Clock, Part, Watch
+from xlnn.training.automatic.design import Coded, code_rows
+from xlnn.training.automatic.efforts import EFFORTS
+from xlnn.training.automatic.extrapolation import with_extrapolation
+from xlnn.training.automatic.search import Trial, search
+from xlnn.training.intervals import with_intervals
+from xlnn.training.task import Listing, Log, Rows, Task, Trained
+
+_LOGGED_ROWS = 1_000
+_NOT_USED = "was tried and left out: the model consists of better candidates, which are solved without epochs"
+
+
+class _Outcome(NamedTuple):
+    """The search for one target. It learned (y − mean) / deviation."""
+
+    position: int
+    target: Target
+    mean: float
+    deviation: float
+    trials: Sequence[Trial]
+
+    def member(self, coded: Coded, part: Part, weight: float, targets: int) -> Member:
+        size, mean = self.deviation / self.target.scale, (self.mean - self.target.center) / self.target.scale
+        return coded.member(part, weight, self.position, targets, size, mean)
+
+    def in_own_units(self, values: Floats) -> Floats:
+        return self.mean + self.deviation * values
+
+    @property
+    def held_out(self) -> Floats:
+        return self.in_own_units(np.sum([t.weight * t.candidate.held_out for t in self.trials if t.candidate], axis=0))
+
+
+def train_automatic(task: Task) -> Trained:
+    clock = Clock(time.monotonic() + task.settings.max_seconds)
+    return run_attended(
+        lambda: _train(task, clock),
+        tick=lambda: task.progress(min(1.0, sum(clock.done)), "Training networks"),
+        interrupt=lambda: setattr(clock, "interrupted", True),
+    )
+
+
+def _train(task: Task, clock: Clock) -> Trained:
+    name = _affordable_effort(task)
+    effort = EFFORTS[name]
+    coded, targets = code_rows(task, effort), learn_targets(task.targets, task.training.y, task.settings)
+    outcomes = []
+    for position, (target, y) in enumerate(zip(targets, task.training.y[coded.rows].T, strict=True)):
+        mean, deviation = (float(y.mean()), float(y.std())) if np.ptp(y) else (float(y[0]), 0.0)
+        watch = Watch(clock, 1 / len(targets))
+        standard = (y - mean) / (deviation or 1)
+        trials = search(coded.design, standard, effort, (task.seed, position), task.settings.workers, watch)
+        outcomes.append(_Outcome(position, target, mean, deviation, trials))
+    members = [
+        outcome.member(coded, part, trial.weight / len(trial.candidate.parts), len(targets))
+        for outcome in outcomes
+        for trial in outcome.trials
+        if trial.candidate and trial.weight
+        for part in trial.candidate.parts
+    ]
+    model = Model(coded.coding, targets, tuple(members))
+    judged = Rows(*(values[coded.rows[: coded.design.judged]] for values in task.training))
+    free = [
+        at for at, item in enumerate(task.inputs) if item.kind != "category" and item.name not in task.settings.coding
+    ]
+    if any(trial.weight and not trial.family.startswith("Line") for outcome in outcomes for trial in outcome.trials):
+        model = with_extrapolation(model, judged.x, free)
+    if task.intervals:
+        model = with_intervals(model, judged, np.column_stack([outcome.held_out for outcome in outcomes]))
+    notes = []
+    if name != task.settings.effort:
+        notes.append(
+            f"The effort was lowered to {name}, to keep the model of {len(targets):,} outputs within its limit."
+        )
+    if len(coded.rows) < len(task.training.y):
+        notes.append(f"To fit in memory, the networks learned from {len(coded.rows):,} training rows drawn at random.")
+    listings = [_listing(outcome, judged, clock, len(targets) > 1) for outcome in outcomes]
+    log = _log(task, coded, outcomes[0], model)
+    return Trained(model, _summary(name, model), _stopped(task, clock), log, listings, notes, None, clock.interrupted)
+
+
+def _affordable_effort(task: Task) -> str:
+    """The effort asked for or, where each target's networks would add up to too many weights, a lower one."""
+    room = min(EFFORTS[task.settings.effort].size, limits.WEIGHTS / 2 / len(task.targets))
+    return max(
+        (name for name in EFFORTS if EFFORTS[name].size <= room), key=lambda name: EFFORTS[name].size, default="quick"
+    )
+
+
+def _summary(effort: str, model: Model) -> str:
+    weights = sum(layer.weights.size + layer.bias.size for member in model.members for layer in member.network)
+    networks = "one network" if len(model.members) == 1 else f"a weighted average of {len(model.members):,} networks"
+    return (
+        f"The automatic method, at effort {effort}, chose {networks} with {weights:,} weights. "
+        "It compared its candidates on training rows that each had not learned from (out of fold)."
+    )
+
+
+def _stopped(task: Task, clock: Clock) -> str:
+    if clock.interrupted:
+        return "Training was interrupted. The model is the best so far."
+    if clock.ran_out:
+        return f"Training reached max_seconds ({task.settings.max_seconds:g}). The model is the best so far."
+    return "Training ended when every candidate had finished or had been dropped."
+
+
+def _listing(outcome: _Outcome, judged: Rows, clock: Clock, named: bool) -> Listing:
+    def rmse(predicted: Floats) -> float:
+        return float(np.sqrt(np.mean((predicted - judged.y[:, outcome.position]) ** 2)))
+
+    dropped = "not finished" if clock.interrupted or clock.ran_out else "dropped early: clearly worse"
+    rows: list[tuple[str, float | None, float | None, str]] = []
+    for family, logarithm, candidate, weight in outcome.trials:
+        name = f"{family}, log output" if logarithm else family
+        if candidate:
+            rows.append((name, rmse(outcome.in_own_units(candidate.held_out)), round(weight, 3), candidate.shape))
+        else:
+            rows.append((name, None, None, dropped))
+    rows.append(("The model", rmse(outcome.held_out), 1.0, "the weighted average"))
+    title = f"What was tried for {outcome.target.name}" if named else "What was tried"
+    return Listing(title, ("Candidate", "Out-of-fold RMSE", "Weight", "Networks"), rows)
+
+
+def _log(task: Task, coded: Coded, outcome: _Outcome, model: Model) -> Log:
+    """Of one network, from the family with the most weight among those that train in epochs."""
+    parts = {"training": task.training} | {name: rows for name, rows in task.watched.items() if name == "validation"}
+    steps = {name: -(-len(rows.y) // _LOGGED_ROWS) for name, rows in parts.items()}
+    parts = {name: Rows(x[:: steps[name]], y[:: steps[name]]) for name, (x, y) in parts.items()}
+    sampled = f" They are measured on up to {_LOGGED_ROWS:,} rows of each partition." * (max(steps.values()) > 1)
+    trained = [(trial, trial.candidate) for trial in outcome.trials if trial.candidate and trial.candidate.history]
+    if not trained:
+        errors = {name: [float(np.mean((model.predict(x) - y) ** 2))] for name, (x, y) in parts.items()}
+        return Log([1], errors, 1, "The errors are those of the model, which was solved in one step." + sampled)
+    trial, candidate = max(trained, key=lambda pair: pair[0].weight)
+    history, errors = dict(candidate.history), {}
+    for name, (x, y) in parts.items():
+        features = (coded.coding.apply(x) - coded.center) * coded.gain
+        errors[name] = [float(np.mean((outcome.in_own_units(p(features)) - y[:, 0]) ** 2)) for p in history.values()]
+    place = f"has {trial.weight:.0%} of the model's weight" if trial.weight else _NOT_USED
+    subject = (
+        f"The errors are those of one network for {outcome.target.name}, from the family “{trial.family}”, which "
+        f"{place}. The kept epoch was chosen within the training rows; validation rows played no part."
+    )
+    return Log(list(history), errors, candidate.kept, subject + sampled)

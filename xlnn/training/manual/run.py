@@ -1,0 +1,79 @@
+"""One run of a manual method: one seed, from the starting weights to a stopping rule."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import zip_longest
+
+import numpy as np
+
+from xlnn.arrays import Floats
+from xlnn.network.adam import adam
+from xlnn.network.architecture import Architecture
+from xlnn.network.backprop import backprop
+from xlnn.network.conjugate_gradient import conjugate_gradient
+from xlnn.network.gradients import Epoch, Trainer
+from xlnn.network.layers import forward
+from xlnn.network.levenberg_marquardt import levenberg_marquardt
+from xlnn.network.standard_units import in_standard_units
+from xlnn.network.stopping import History, Stopping
+from xlnn.progress import Progress, quiet
+from xlnn.settings import Settings
+from xlnn.training.manual.start import Start
+from xlnn.training.task import Rows
+
+
+@dataclass(frozen=True)
+class Run:
+    start: Start
+    settings: Settings
+    training: Rows
+    """Coded and rescaled, as are the validation rows."""
+    validation: Rows | None
+    deadline: float
+
+    def __call__(self, seed: int, progress: Progress = quiet) -> History:
+        start, (x, y) = self.start, self.training
+        w = start.weights
+        if w is None:
+            w = start.parts[0].architecture.initial_weights(x, y, np.random.default_rng(seed))
+        validation_x, validation_y = self.validation or (x[:0], y[:0])
+        outputs = partial(start.outputs, coded=validation_x)
+        stopping = Stopping(self.settings, y, validation_y, outputs, start.scales, self.deadline)
+        # Overflow is how training diverges, and the stopping loop reports that.
+        with np.errstate(all="ignore"):
+            first = Epoch(w, start.outputs(w, x) - y)
+            return stopping.run(self._trainer(first), first, start.weights is not None, progress)
+
+    def _trainer(self, first: Epoch) -> Trainer:
+        """Each of a stored model's members learns to close its share of the model's error, all in step."""
+        parts, x = self.start.parts, self.training.x
+        if self.start.weights is None:
+            yield from _method(parts[0].architecture, first.weights, x, self.training.y, self.settings)
+            return
+        shortfall = first.errors / sum(part.weight for part in parts)
+        latest, trainers = [], []
+        for part, w in zip(parts, self.start.split(first.weights), strict=True):
+            goal = forward(part.architecture.network(w), part.taken(x)) - shortfall
+            latest.append(Epoch(w, shortfall))
+            trainers.append(_method(part.architecture, w, part.taken(x), goal, self.settings))
+        for epochs in zip_longest(*trainers):
+            latest = [new or old for new, old in zip(epochs, latest, strict=True)]
+            errors = np.sum([part.weight * own.errors for part, own in zip(parts, latest, strict=True)], axis=0)
+            yield Epoch(np.concatenate([own.weights for own in latest]), errors)
+
+
+def _method(architecture: Architecture, w: Floats, x: Floats, y: Floats, settings: Settings) -> Trainer:
+    if settings.method in ("backprop", "adam"):
+        return (backprop if settings.method == "backprop" else adam)(architecture, w, x, y, settings)
+    # With no hidden layer the network is a regression, and should give that regression's own answer.
+    bayesian = settings.regularization and len(architecture.sizes) > 2
+    method: Callable[[Architecture, Floats, Floats, Floats], Trainer] = (
+        partial(conjugate_gradient, bayesian=bayesian)
+        if settings.method == "conjugate_gradient"
+        else partial(levenberg_marquardt, bayesian=bayesian, caution=2.0)
+    )
+    # These two have no step size for the user to suit to the values, so they must cope with any scale.
+    if "none" in (settings.rescale, settings.rescale_target, *(coding for coding, *_ in settings.coding.values())):
+        return in_standard_units(method, architecture, w, x, y)
+    return method(architecture, w, x, y)

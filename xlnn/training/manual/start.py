@@ -1,0 +1,126 @@
+"""Where a manual method starts: random weights, a table of weights, or the stored model."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from xlnn import limits
+from xlnn.arrays import Floats, Ints
+from xlnn.data.coding import Coding, Target
+from xlnn.data.learn_coding import learn_coding, learn_targets
+from xlnn.model import Member, Model
+from xlnn.network.architecture import Architecture
+from xlnn.network.gradients import outputs
+from xlnn.network.weights_table import read_weights
+from xlnn.problems import Problem
+from xlnn.settings import DECLARED, Settings
+from xlnn.training.align import align
+from xlnn.training.task import Task
+
+
+class MemberShape(NamedTuple):
+    """A member of the model, without its weights."""
+
+    architecture: Architecture
+    uses: Ints
+    weight: float = 1.0
+
+    def taken(self, coded: Floats) -> Floats:
+        """Without a copy where it uses every input, as it mostly does."""
+        return coded if np.array_equal(self.uses, np.arange(coded.shape[1])) else coded[:, self.uses]
+
+
+@dataclass(frozen=True)
+class Start:
+    """There is one part, unless a stored model has several. Their flat weights lie end to end."""
+
+    coding: Coding
+    targets: tuple[Target, ...]
+    parts: tuple[MemberShape, ...]
+    weights: Floats | None = None
+    """None for random ones."""
+
+    def split(self, w: Floats) -> list[Floats]:
+        return np.split(w, np.cumsum([part.architecture.count for part in self.parts[:-1]], dtype=int))
+
+    def members(self, w: Floats, share: float = 1.0) -> list[Member]:
+        return [
+            Member(part.architecture.network(own), part.uses, share * part.weight)
+            for part, own in zip(self.parts, self.split(w), strict=True)
+        ]
+
+    def outputs(self, w: Floats, coded: Floats) -> Floats:
+        pairs = zip(self.parts, self.split(w), strict=True)
+        return np.asarray(
+            sum(part.weight * outputs(part.architecture.network(own), part.taken(coded)) for part, own in pairs)
+        )
+
+    @property
+    def scales(self) -> Floats:
+        return np.array([target.scale for target in self.targets])
+
+    def rescaled(self, y: Floats) -> Floats:
+        centers: Floats = np.array([target.center for target in self.targets])
+        return (y - centers) / self.scales
+
+
+def find_start(task: Task) -> Start:
+    if isinstance(task.start, Model):
+        return _from_model(align(task.start, task.inputs, task.targets), task.settings)
+    settings = task.settings
+    if settings.output_activation == "softmax":
+        _check_shares(task)
+    coding = learn_coding(task.inputs, task.training.x, settings)
+    architecture, weights = architecture_for(settings, len(coding.features), len(task.targets)), None
+    if task.start is not None:
+        architecture, weights = read_weights(task.start, architecture, infer_hidden="hidden" not in settings.given)
+    if architecture.count > limits.WEIGHTS:
+        raise Problem(
+            f"The network would have {architecture.count:,} weights, and the limit is {limits.WEIGHTS:,}. "
+            "Give hidden fewer neurons, or use fewer inputs."
+        )
+    targets = learn_targets(task.targets, task.training.y, settings)
+    return Start(coding, targets, (MemberShape(architecture, np.arange(len(coding.features))),), weights)
+
+
+def architecture_for(settings: Settings, coded_inputs: int, outputs: int) -> Architecture:
+    return Architecture(
+        (coded_inputs, *settings.hidden, outputs),
+        settings.hidden_activation,
+        settings.output_activation,
+        hidden_bias=settings.bias in ("on", "hidden"),
+        output_bias=settings.bias in ("on", "output"),
+    )
+
+
+def _from_model(model: Model, settings: Settings) -> Start:
+    parts = tuple(MemberShape(Architecture.of(member.network), member.uses, member.weight) for member in model.members)
+    first = parts[0].architecture
+    stored = {"hidden": first.sizes[1:-1], "output_activation": first.output_activation}
+    for name, value in (stored | ({"hidden_activation": first.activations[0]} if stored["hidden"] else {})).items():
+        if name in settings.given and getattr(settings, name) != value:
+            show = DECLARED[name].kind.show
+            raise Problem(
+                f"The stored model has {name} {show(value)}, but the setting is {show(getattr(settings, name))}. "
+                f"Leave {name} out to go on from the stored model, or leave start_from out to train afresh."
+            )
+    flat = [part.architecture.flatten(member.network) for part, member in zip(parts, model.members, strict=True)]
+    return Start(model.coding, model.targets, parts, np.concatenate(flat))
+
+
+def _check_shares(task: Task) -> None:
+    y, names = task.training.y, ", ".join(target.name for target in task.targets)
+    if y.shape[1] < 2:
+        raise Problem(
+            f"A softmax output needs two or more targets that sum to 1, and {names} is the only one. "
+            "Add the others, or change output_activation."
+        )
+    # Shares are often typed rounded, as 0.33 three times.
+    wrong = (np.abs(y.sum(axis=1) - 1) > 0.0051 * y.shape[1]) | (y < 0).any(axis=1)
+    if wrong.any():
+        raise Problem(
+            f"A softmax output needs targets from 0 to 1 that sum to 1, but {names} do not in {wrong.sum():,} of the "
+            f"training rows, such as {', '.join(f'{value:g}' for value in y[wrong][0])}. "
+            "Divide each by the row's total, or change output_activation."
+        )
