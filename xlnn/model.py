@@ -1,17 +1,20 @@
-"""A fitted model, frozen: column codings, then a weighted sum of plain feed-forward networks."""
+"""A fitted model, frozen: column codings, a weighted sum of feed-forward networks, and a link to the targets' units."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from xlnn.arrays import Floats, Ints
+from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.coding import Coding, Target
-from xlnn.network.layers import Network, forward
+from xlnn.network.layers import ACTIVATIONS, Network, forward
 
+UNLIKE = 0.5
+"""A row whose novelty is greater than this is unlike the training rows."""
 _CELLS_AT_ONCE = 250_000
 _FEW_ROWS = 100
 
@@ -22,26 +25,57 @@ class Member:
     uses: Ints
     """The positions of the coded inputs that the first layer takes."""
     weight: float = 1.0
+    gate: int | None = None
+    """The position of a coded input that multiplies the weight, for a member that is meant for some rows only."""
 
     def __call__(self, coded: Floats) -> Floats:
-        return self.weight * forward(self.network, coded[:, self.uses])
+        weight = self.weight if self.gate is None else self.weight * coded[:, [self.gate]]
+        return weight * forward(self.network, coded[:, self.uses])
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """One part of an interval's reach: multiplier · what `member` gives · the target's scale.
+
+    `member` takes the coded inputs followed by the sum of the model's members, and gives (rows, targets) sizes.
+    `below` and `above` are (levels, targets): the multipliers for each side of the prediction.
+    """
+
+    member: Member
+    below: Floats
+    above: Floats
+    is_novelty: bool = False
+    """Whether `member` gives how unlike the training rows a row is, from 0 to 1."""
 
 
 @dataclass(frozen=True, eq=False)
 class Intervals:
-    """An interval reaches multiplier · spread · target scale to each side of the prediction.
+    """To each side, an interval reaches as far as its spreads together. Between the `levels`, which ascend, the
+    multipliers are interpolated."""
 
-    `spread` takes the coded inputs followed by the rescaled predictions, and gives (rows, targets), all positive.
-    `multipliers` is (levels, targets): the conformal quantiles at the ascending `levels`.
-    """
-
-    spread: Member
     levels: Floats
-    multipliers: Floats
+    spreads: tuple[Spread, ...]
+
+    def multipliers(self, spread: Spread, level: float) -> Floats:
+        """(2, targets): below, then above."""
+        sides = spread.below, spread.above
+        return np.array([[np.interp(level, self.levels, column) for column in side.T] for side in sides])
+
+
+class Assessment(NamedTuple):
+    """The first three are (rows, targets), with NaN for a row that gets no prediction."""
+
+    predicted: Floats
+    lower: Floats
+    upper: Floats
+    unlike: Bools
+    """(rows,): whether the row is unlike the training rows."""
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A prediction is clip(center + scale · link(Σ members), low, high), with each target's own numbers."""
+
     coding: Coding
     targets: tuple[Target, ...]
     members: tuple[Member, ...]
@@ -49,6 +83,10 @@ class Model:
     """None only for the passing fits of a study."""
     facts: Mapping[str, str] = field(default_factory=dict)
     """Where the model came from, stored with it: the method, the seed, a fingerprint of the training rows."""
+    link: str = "linear"
+    """One of ACTIVATIONS. With softmax, the targets are the probabilities of classes."""
+    typical: Floats | None = None
+    """(some, inputs), as in a Dataset: made-up rows that each sum up several training rows, the first of them all."""
 
     def predict(self, x: Floats) -> Floats:
         """(rows, inputs), as in a Dataset, to (rows, targets). A row that the coding refuses is NaN."""
@@ -57,15 +95,29 @@ class Model:
             outputs[rows] = self._outputs(coded)
         return self._in_own_units(outputs, x)
 
-    def interval(self, x: Floats, level: float) -> tuple[Floats, Floats]:
-        """The lower and the upper bounds, each (rows, targets)."""
+    def assess(self, x: Floats, level: float) -> Assessment:
+        """The predictions with their intervals, in one pass."""
         assert self.intervals is not None
-        multiplier = [np.interp(level, self.intervals.levels, column) for column in self.intervals.multipliers.T]
-        outputs, reach = np.empty((2, len(x), len(self.targets)))
+        spreads = [(spread, self.intervals.multipliers(spread, level)) for spread in self.intervals.spreads]
+        outputs, below, above = np.zeros((3, len(x), len(self.targets)))
+        unlike = np.zeros(len(x), bool)
         for rows, coded in self._coded(x):
             outputs[rows] = self._outputs(coded)
-            reach[rows] = self.intervals.spread(np.hstack([coded, outputs[rows]])) * multiplier
-        return self._in_own_units(outputs - reach, x), self._in_own_units(outputs + reach, x)
+            seen = np.hstack([coded, outputs[rows]])
+            for spread, multipliers in spreads:
+                size = spread.member(seen)
+                below[rows] += size * multipliers[0]
+                above[rows] += size * multipliers[1]
+                if spread.is_novelty:
+                    unlike[rows] |= size[:, 0] > UNLIKE
+        _, scale, low, high = self._target_numbers
+        predicted = self._in_own_units(outputs, x)
+        lower, upper = np.maximum(predicted - scale * below, low), np.minimum(predicted + scale * above, high)
+        return Assessment(predicted, lower, upper, unlike & ~np.isnan(predicted[:, 0]))
+
+    def interval(self, x: Floats, level: float) -> tuple[Floats, Floats]:
+        """The lower and the upper bounds, each (rows, targets)."""
+        return self.assess(x, level)[1:3]
 
     def _coded(self, x: Floats) -> Iterator[tuple[slice, Floats]]:
         """A block of rows at a time, since the coded table and the layers can be hundreds of times wider than `x`."""
@@ -80,15 +132,15 @@ class Model:
         return np.asarray(sum(member(coded) for member in self.members))
 
     def _in_own_units(self, outputs: Floats, x: Floats) -> Floats:
-        center, scale = self._target_rescaling
-        values: Floats = center + scale * outputs
+        center, scale, low, high = self._target_numbers
+        values: Floats = center + scale * ACTIVATIONS[self.link](outputs)
         values[self.coding.refuses(x).any(axis=1) | ~np.isfinite(values).all(axis=1)] = np.nan
-        return values
+        return values.clip(low, high)
 
     @cached_property
     def _widest(self) -> int:
         return max(64, len(self.coding.features), *(len(layer.bias) for one in self.members for layer in one.network))
 
     @cached_property
-    def _target_rescaling(self) -> Floats:
-        return np.array([(target.center, target.scale) for target in self.targets]).T
+    def _target_numbers(self) -> Floats:
+        return np.array([(target.center, target.scale, target.low, target.high) for target in self.targets]).T

@@ -25,7 +25,7 @@ def test_the_training_range_is_untouched(monkeypatch):
     frame = table(lambda t: 0.1 * t).assign(other=lambda frame: frame.z**2)
     frame.loc[::9, "t"] = np.nan
     with_line = xlnn.fit(frame, ["y", "other"], effort="quick", partition="none").predict(frame)
-    monkeypatch.setattr(automatic, "with_run_on", lambda model, *rows: model)
+    monkeypatch.setattr(automatic, "with_extrapolation", lambda model, *rows: model)
     without = xlnn.fit(frame, ["y", "other"], effort="quick", partition="none").predict(frame)
     np.testing.assert_allclose(with_line, without, atol=1e-7)
 

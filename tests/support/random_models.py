@@ -7,7 +7,7 @@ import numpy as np
 
 from xlnn.data.coding import Coding, Feature, Input, Target
 from xlnn.data.dataset import UNKNOWN
-from xlnn.model import Intervals, Member, Model
+from xlnn.model import Intervals, Member, Model, Spread
 from xlnn.network.layers import ACTIVATIONS, Layer
 
 AWKWARD = (
@@ -41,7 +41,7 @@ def random_model(seed, words=AWKWARD, pieces=3, members=None, hidden=None, targe
     spread = _member(rng, len(features) + len(outputs), len(outputs), (), False)
     spread = Member((spread.network[0]._replace(activation="exp"),), spread.uses)
     multipliers = np.cumsum(rng.uniform(0.1, 1, (3, len(outputs))), axis=0)
-    intervals = Intervals(spread, np.array([0.5, 0.9, 0.99]), multipliers)
+    intervals = Intervals(np.array([0.5, 0.9, 0.99]), (Spread(spread, multipliers, multipliers),))
     facts = {"Method": "automatic", "Seed": str(seed)}
     return Model(Coding(tuple(inputs), tuple(features), **drawn | rules), outputs, chosen, intervals, facts)
 

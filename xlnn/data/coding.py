@@ -27,6 +27,9 @@ class Input(Variable):
     """The range of the training rows."""
     numbers: tuple[int, ...] = ()
     """Each level's number, from 1. A level that no training row has gets 0, the average level."""
+    mean: float = 0.0
+    deviation: float = 0.0
+    """Of a number in the training rows. The deviation is 0 where they are not known."""
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -70,6 +73,8 @@ SHAPES: dict[str, Callable[[Floats], Floats | Bools]] = {
     "unit_l2": _unit(2),
     "level": lambda z: z == 0,  # center is the level's number
     "bit": lambda z: np.floor(z) % 2,  # center is 1, and scale is the digit's power of two
+    "sine": lambda z: np.sin(2 * np.pi * (z - np.floor(z))),  # scale is the period
+    "weekday": lambda z: np.floor(z) % 7 == 0,  # center is a day count that falls on the weekday
 }
 
 
@@ -109,7 +114,7 @@ class Coding:
         """(rows, inputs): the cells for which a row gets no prediction."""
         refused = np.zeros(x.shape, bool) if self.fills_gaps else np.isnan(x)
         if not self.averages_unknown:
-            categories = list(self._level_numbers)
+            categories = [column for column in self._level_numbers if self.inputs[column].role != "group"]
             refused[:, categories] |= x[:, categories] == UNKNOWN
         return refused
 
@@ -146,9 +151,28 @@ class Coding:
         }
 
 
+class Tested(NamedTuple):
+    """How a model did on rows that it had not learned from."""
+
+    rows: int
+    rmse: float
+    bias: float
+    """The mean of actual less predicted."""
+    deviation: float
+    """Of the actual values: the RMSE of guessing their mean."""
+    coverage: float
+    """The share of the rows inside their 90% interval."""
+
+
 @dataclass(frozen=True)
 class Target(Variable):
-    """A network's output o stands for center + scale · o."""
+    """An output o of the model stands for center + scale · o, kept from low to high.
+
+    For classes there is a target for each class, with the kind category and that class as its one level.
+    """
 
     center: float = 0.0
     scale: float = 1.0
+    low: float = -math.inf
+    high: float = math.inf
+    tested: Tested | None = None

@@ -1,7 +1,7 @@
 """A table once its columns have roles and types, and its rows have partitions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from xlnn.arrays import Floats, Ints
@@ -17,6 +17,12 @@ class Variable:
     kind: Literal["number", "date", "boolean", "category"] = "number"
     levels: tuple[str, ...] = ()
     """Every level of a category in the whole table, sorted. A gap is not among them."""
+    role: Literal["", "time", "group"] = field(default="", kw_only=True)
+    """A level of a group that the model never saw is a new group, and is scored as the average level."""
+    unit: str = field(default="", kw_only=True)
+    """The currency sign that the column's amounts were written with. A new cell with another one is refused."""
+    gap_codes: tuple[float | str, ...] = field(default=(), kw_only=True)
+    """Numbers, and words in lower case, that stand for a gap in this column, such as -999."""
 
 
 @dataclass(frozen=True)

@@ -85,6 +85,6 @@ def _member(member: Member) -> dict[str, object]:
 def _interval(model: Model) -> dict[str, object] | None:
     if (intervals := model.intervals) is None:
         return None
-    multipliers = [float(np.interp(_INTERVAL_LEVEL, intervals.levels, column)) for column in intervals.multipliers.T]
+    multipliers = intervals.multipliers(intervals.spreads[0], _INTERVAL_LEVEL)[1].tolist()
     known = all(map(math.isfinite, multipliers))
-    return {"spread": _member(intervals.spread), "multipliers": multipliers} if known else None
+    return {"spread": _member(intervals.spreads[0].member), "multipliers": multipliers} if known else None

@@ -1,9 +1,10 @@
-"""A plain feed-forward network."""
+"""A feed-forward network."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from xlnn.arrays import Floats
 
@@ -26,8 +27,21 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
+BELLS: dict[str, Callable[[Floats], Floats]] = {
+    "bell": lambda z: np.exp(-z),
+    "cusp": lambda z: np.exp(-np.sqrt(z)),
+    "soft_cusp": lambda z: (1 + np.sqrt(z)) * np.exp(-np.sqrt(z)),
+}
+"""The activations of a radial layer: Gaussian, and Matérn's of orders 1/2 and 3/2."""
+
+
 class Layer(NamedTuple):
-    """`weights` is (incoming, neurons) and `bias` is (neurons,). A layer without a bias has zeros."""
+    """`weights` is (incoming, neurons) and `bias` is (neurons,). A layer without a bias has zeros.
+
+    A plain neuron gives activation(x · weights + bias). A radial one, whose activation is among BELLS, gives
+    activation(bias · |x − weights|²): its weights are its centre, and its bias is its narrowness. A radial layer may be
+    handed more values than its centres have. It passes the rest on unchanged, after its own neurons.
+    """
 
     weights: Floats
     bias: Floats
@@ -40,5 +54,15 @@ Network = tuple[Layer, ...]
 def forward(network: Network, x: Floats) -> Floats:
     """(rows, incoming) to (rows, outputs)."""
     for weights, bias, activation in network:
-        x = ACTIVATIONS[activation](x @ weights + bias)
+        if activation in BELLS:
+            distances = np.maximum(squared_distances(x[:, : len(weights)], weights.T), 0)
+            x = np.hstack([BELLS[activation](bias * distances), x[:, len(weights) :]])
+        else:
+            x = ACTIVATIONS[activation](x @ weights + bias)
     return x
+
+
+def squared_distances(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
+    """(rows of a, rows of b), as the one product (a, |a|², 1) · (−2b, 1, |b|²)."""
+    left = np.column_stack([a, (a**2).sum(axis=1), np.ones(len(a), a.dtype)])
+    return np.asarray(left @ np.column_stack([-2 * b, np.ones(len(b), b.dtype), (b**2).sum(axis=1)]).T)

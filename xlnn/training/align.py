@@ -44,8 +44,16 @@ def _with_targets(model: Model, order: Ints) -> Model:
         # The spread's network takes the predictions too, after the coded inputs.
         coded = len(model.coding.features)
         places = np.append(np.arange(coded), coded + np.argsort(order))
-        spread = replace(reordered(intervals.spread), uses=places[intervals.spread.uses])
-        intervals = replace(intervals, spread=spread, multipliers=intervals.multipliers[:, order])
+        spreads = tuple(
+            replace(
+                spread,
+                member=replace(reordered(spread.member), uses=places[spread.member.uses]),
+                below=spread.below[:, order],
+                above=spread.above[:, order],
+            )
+            for spread in intervals.spreads
+        )
+        intervals = replace(intervals, spreads=spreads)
     targets, members = tuple(model.targets[at] for at in order), tuple(map(reordered, model.members))
     return replace(model, targets=targets, members=members, intervals=intervals)
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from xlnn.arrays import Floats, Ints
-from xlnn.model import Intervals, Member, Model
+from xlnn.model import Intervals, Member, Model, Spread
 from xlnn.network.layers import ACTIVATIONS, Layer
 from xlnn.training.automatic.design import FLAGS
 from xlnn.training.automatic.families.ridge import Ridge, ridge
@@ -67,7 +67,8 @@ def with_intervals(model: Model, rows: Rows, predicted: Floats) -> Model:
         Layer(into, -(middles * slopes)[neurons], "tanh"),
         Layer(block_diag(*weights), np.concatenate(biases), "exp"),
     )
-    return replace(model, intervals=Intervals(Member(network, uses), LEVELS, np.column_stack(multipliers)))
+    reach = np.column_stack(multipliers)
+    return replace(model, intervals=Intervals(LEVELS, (Spread(Member(network, uses), reach, reach),)))
 
 
 def conformal_quantiles(scores: Floats, levels: Floats) -> Floats:

@@ -11,7 +11,7 @@ from xlnn.address import Area
 from xlnn.data.coding import Coding, Feature, Input, Target
 from xlnn.export.reading import level_value, takes_gap_words
 from xlnn.export.weights import BIAS, CHECK, NEURON
-from xlnn.model import Intervals, Member, Model
+from xlnn.model import Intervals, Member, Model, Spread
 from xlnn.network.layers import Layer
 from xlnn.problems import Problem
 from xlnn.reading.grid import Grid
@@ -36,7 +36,7 @@ def stamp_cell(prefix: str) -> Area:
 
 
 def stored_sheet(model: Model, prefix: str) -> Sheet:
-    members = [*model.members, *([model.intervals.spread] if model.intervals else [])]
+    members = [*model.members, *([model.intervals.spreads[0].member] if model.intervals else [])]
     rows = _rows(model, members)
     coding = model.coding
     rules = ["fill" if coding.fills_gaps else "refuse", "average" if coding.averages_unknown else "refuse", coding.dash]
@@ -130,7 +130,7 @@ def _rows(model: Model, members: Sequence[Member]) -> list[tuple[form.StoredTabl
             form.INTERVALS,
             [
                 [float(level), target, _limit(multiplier)]
-                for level, multipliers in zip(intervals.levels, intervals.multipliers, strict=True)
+                for level, multipliers in zip(intervals.levels, intervals.spreads[0].above, strict=True)
                 for target, multiplier in enumerate(multipliers, 1)
             ]
             if intervals
@@ -198,7 +198,8 @@ def read_model(grid: Grid) -> Model:
     intervals = None
     if len(quantiles):
         step = len(targets)
-        intervals = Intervals(members.pop(), quantiles[::step, 0], quantiles[:, 1].reshape(-1, step))
+        reach = quantiles[:, 1].reshape(-1, step)
+        intervals = Intervals(quantiles[::step, 0], (Spread(members.pop(), reach, reach),))
     coding = Coding(inputs, features, gaps == "fill", unknown == "average", dash)
     return Model(coding, targets, tuple(members), intervals, facts)
 

@@ -7,11 +7,11 @@ a relevance for each input (Rasmussen and Williams 2006, chapter 5).
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg.lapack import dpotrf, dpotri, spotrf, spotri
 
 from xlnn.arrays import Floats, Ints
 from xlnn.network.adam import Adam
+from xlnn.network.layers import squared_distances
 from xlnn.training.automatic.candidate import Watch
 
 _NEIGHBOURS = 4
@@ -121,12 +121,6 @@ def _neighbourhoods(x: Floats, scales: Floats, size: int, rng: np.random.Generat
     u = (x[pool] * np.sqrt(scales)).astype(np.float32)
     nearest = np.argpartition(squared_distances(u[: size // _NEIGHBOURS], u), _NEIGHBOURS, axis=1)
     return np.asarray(pool[np.unique(nearest[:, :_NEIGHBOURS])])
-
-
-def squared_distances(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
-    """(rows of a, rows of b), as the one product (a, |a|², 1) · (−2b, 1, |b|²)."""
-    left = np.column_stack([a, (a**2).sum(axis=1), np.ones(len(a), a.dtype)])
-    return np.asarray(left @ np.column_stack([-2 * b, np.ones(len(b), b.dtype), (b**2).sum(axis=1)]).T)
 
 
 def cholesky(matrix: Floats, diagonal: float) -> Floats:

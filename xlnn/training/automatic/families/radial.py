@@ -5,9 +5,9 @@ from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dtrtri
 
 from xlnn.arrays import Floats
-from xlnn.network.layers import Layer, Network, forward
+from xlnn.network.layers import Layer, Network, forward, squared_distances
 from xlnn.training.automatic.candidate import Candidate, Design, Part, Watch, shortened
-from xlnn.training.automatic.families.evidence import Covariance, RadialPlan, cholesky, most_evident, squared_distances
+from xlnn.training.automatic.families.evidence import Covariance, RadialPlan, cholesky, most_evident
 from xlnn.training.automatic.families.ridge import Ridge, ridge
 
 _SLIGHT = 0.05
