@@ -3,14 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from xlnn.problems import Problem
+from xlnn.problems import Notice, Problem
 
 if TYPE_CHECKING:
-    from xlnn.api import crossvalidate, explore, fit, load, run, search, subsets, train
+    from xlnn.api import crossvalidate, explore, fit, load, run, run_job, search, subsets, train
+    from xlnn.api.estimators import XlnnRegressor as XlnnRegressor
     from xlnn.api.models import Fit, Predictor
 
+    __version__: str
+
+# Without XlnnRegressor, so that `from xlnn import *` needs no scikit-learn.
 __all__ = [
     "Fit",
+    "Notice",
     "Predictor",
     "Problem",
     "crossvalidate",
@@ -18,6 +23,7 @@ __all__ = [
     "fit",
     "load",
     "run",
+    "run_job",
     "search",
     "subsets",
     "train",
@@ -26,6 +32,10 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     """The Python interface needs pandas, for which the command and the add-in should not wait."""
+    if name == "__version__":
+        return import_module("importlib.metadata").version("xlnn")
+    if name == "XlnnRegressor":
+        return getattr(import_module("xlnn.api.estimators"), name)
     if name not in __all__:
         raise AttributeError(f"module 'xlnn' has no attribute {name!r}")
     return getattr(import_module("xlnn.api"), name)

@@ -1,4 +1,4 @@
-"""The one error that users see."""
+"""The one error and the one warning that users see."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +20,10 @@ class Problem(ValueError):
 
 class CannotSave(Problem):
     """Saving under another name would mend it. Each door has its own way to give that name."""
+
+
+class Notice(UserWarning):
+    """What a Python user should know of a result that has no place for notes."""
 
 
 class Problems:

@@ -7,7 +7,8 @@ import pytest
 from lxml import etree
 from support.vba_excel import VbaExcel
 
-from xlnn.addin import commands, systems, vba
+from xlnn.addin import commands, systems
+from xlnn.addin.package import ribbon_xml
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +21,7 @@ def xlam(tmp_path_factory):
 @pytest.fixture(scope="session")
 def controls():
     """The ribbon's buttons, by tag."""
-    return {each.get("tag"): each for each in etree.fromstring(vba.part("ribbon.xml").encode()).iter("{*}button")}
+    return {each.get("tag"): each for each in etree.fromstring(ribbon_xml().encode()).iter("{*}button")}
 
 
 @pytest.fixture

@@ -7,10 +7,11 @@ import pytest
 from pyopenvba.interpreter import VBARuntimeError
 from support.vba_excel import PLATFORMS
 
-from xlnn.addin.signatures import BUTTONS, FUNCTIONS
+from xlnn.addin.signatures import FUNCTIONS
+from xlnn.jobs import JOBS
 
 ODD_NAME = "Größe \"$(x)\" `y` 'z' %PATH% & a=b;\t.xlsx"
-JOB_BUTTONS = [button for button in BUTTONS if button != "export"]
+JOB_BUTTONS = [*(name for name, job in JOBS.items() if job.button), "example", "help"]
 
 
 @pytest.fixture(params=PLATFORMS)

@@ -13,8 +13,9 @@ from support.tools import schema_errors
 from support.vba_excel import PLATFORMS
 
 from xlnn.addin import commands, vba
-from xlnn.addin.signatures import BUTTONS, FUNCTIONS
+from xlnn.addin.signatures import FUNCTIONS
 from xlnn.export import SUFFIXES
+from xlnn.jobs import JOBS
 from xlnn.problems import Problem
 
 
@@ -108,7 +109,9 @@ def test_ids_and_key_tips_do_not_repeat(ribbon):
 
 def test_every_button_has_a_control_with_icon_tips_and_key(ribbon):
     controls = [control for group in ribbon.iter("{*}group") for control in group]
-    assert sorted(control.get("tag", "export") for control in controls) == sorted(BUTTONS)
+    assert sorted(control.get("tag", "export") for control in controls) == sorted(
+        [*JOBS.keys() - {"train"}, "export", "example", "help"]
+    )
     for control in controls:
         assert {"label", "imageMso", "screentip", "supertip", "keytip"} <= set(control.keys())
 

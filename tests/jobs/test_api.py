@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,8 @@ def test_predictions_match_by_name_and_keep_the_index(fit, houses):
 
 def test_an_unknown_level_spoils_its_own_row_alone(fit, houses):
     new = houses.head(3).assign(Town=["Ash", "Green", "Cedar"])
-    assert fit.predict(new).isna().tolist() == [False, True, False]
+    with pytest.warns(xlnn.Notice, match="1 of 3 rows.*Row 1: .*Green"):
+        assert fit.predict(new).isna().tolist() == [False, True, False]
     assert "Green" in fit.score(new).Note[1]
     assert fit.interval(new).isna().all(axis=1).tolist() == [False, True, False]
 
@@ -44,6 +46,23 @@ def test_the_tables_agree_with_each_other(fit):
     simulated = fit.simulate(simulate_rows=50, bounds={"size": (60, 80)}, expression="[@Price]/[@Size]")
     assert simulated.Size.between(60, 80).all()
     np.testing.assert_allclose(simulated.Expression, fit.predict(simulated) / simulated.Size)
+
+
+def test_every_result_shows_as_one_short_line(fit, houses, tmp_path):
+    small = {"hidden": 1, "epochs": 2}
+    results = [
+        fit,
+        fit.importance(shuffles=2),
+        fit.save(tmp_path / "book.xlsx"),
+        xlnn.run_job("explore", tmp_path / "book.xlsx"),
+        xlnn.explore(houses),
+        xlnn.search(houses, "Price", max_hidden=1, search_runs=1, epochs=2),
+        xlnn.subsets(houses, "Price", subset_runs=1, **small),
+        xlnn.crossvalidate(houses, "Price", folds=2, learning_curve=False, **small),
+    ]
+    for result in results:
+        assert re.fullmatch(r"<xlnn .{10,300}>", repr(result))
+    assert re.match(r"\d+\.\d+", xlnn.__version__)
 
 
 def test_several_targets(houses):
@@ -71,6 +90,10 @@ def test_held_out_rows_never_change_the_model(houses, chosen):
     ("call", "words"),
     [
         (lambda frame: xlnn.fit(frame.to_numpy(), "Price"), "DataFrame"),
+        (lambda frame: xlnn.fit(frame.drop(columns="Price"), frame.Price), "XlnnRegressor"),
+        (lambda frame: xlnn.fit(frame.to_numpy(), frame.Price.to_numpy()), "XlnnRegressor"),
+        (lambda frame: xlnn.crossvalidate(frame, list(frame.Price)), "a column's name"),
+        (lambda frame: xlnn.run_job("fly", "nowhere.xlsx"), "score, simulate"),
         (lambda frame: xlnn.fit(frame, "Price", sheet="Data"), "for workbooks"),
         (lambda frame: xlnn.fit(frame, "Price", partition="none", hidden=0).lift(), "no validation rows"),
         (lambda frame: xlnn.fit(frame, "Price", hidden=0).export("onnx"), "pmml"),

@@ -14,10 +14,11 @@ from support.books import sheet_names
 
 from xlnn import limits
 from xlnn.cli import main
-from xlnn.cli.arguments import parse_arguments
-from xlnn.jobs import JOBS, train
-from xlnn.jobs.uses import USES
+from xlnn.cli.arguments import COMMANDS, parse_arguments
+from xlnn.jobs import JOBS, before_training, train
 from xlnn.settings import DECLARED, choose
+
+USES = {name: command.uses for name, command in COMMANDS.items() if "model" in command.uses}
 
 
 @pytest.mark.parametrize(
@@ -131,7 +132,7 @@ def test_json_of_a_failure_is_nothing_and_a_queue_names_its_problems(xlnn, ready
     assert done["scores"]["test"]["n"] == 48
 
 
-@pytest.mark.parametrize("stage", ["workspace.prepare", "train.fit_dataset", "train.score_sheets", None])
+@pytest.mark.parametrize("stage", ["workspace.prepare", "train.fit_dataset", "training_results.score_sheets", None])
 @pytest.mark.parametrize(
     ("fault", "status", "words"), [(KeyboardInterrupt, 130, "Stopped"), (MemoryError, 2, "memory")]
 )
@@ -175,7 +176,7 @@ def test_a_copy_that_would_lose_a_model_is_refused_before_training(xlnn, ready, 
 
 
 def test_details_too_long_for_a_sheet_are_refused_before_training(xlnn, ready, monkeypatch, no_training):
-    monkeypatch.setattr(train, "_MOST_DETAILS", 100)
+    monkeypatch.setattr(before_training, "_MOST_DETAILS", 100)
     no_training()
     assert "Turn training_detailed off" in xlnn("run", ready, "--training-detailed", status=2)
 

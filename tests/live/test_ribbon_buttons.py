@@ -9,10 +9,8 @@ from support.calc_sheets import ExcelError
 from support.live_user import BARE, QUICK, beside, cells_of, open_book, press, select, write_sales
 
 from xlnn.addin import manual
-from xlnn.addin.signatures import BUTTONS
 from xlnn.hosts.file import FileHost
 from xlnn.hosts.live import LiveHost, excel
-from xlnn.jobs import JOBS
 from xlnn.jobs.on_files import run_on_file
 
 SMALL_STUDIES = {"max_hidden": 2, "search_runs": 2, "folds": 2, "learning_curve": False}
@@ -233,7 +231,3 @@ def test_example_and_help(calc, trained, monkeypatch):
     address, (program, page) = opened
     assert (address.endswith("/manual.html"), program) == (True, Path("Windows/explorer.exe"))
     assert page.read_text("utf-8") == "Größe"
-
-
-def test_every_button_is_known():
-    assert set(BUTTONS) - JOBS.keys() == {"export", "example", "help"}

@@ -42,7 +42,7 @@ def trained(tmp_path_factory):
 
 @pytest.fixture
 def call(monkeypatch):
-    for cache in "_models", "_fits", "_rankings", "_prefixes":
+    for cache in "_models", "_fits", "_rankings", "_model_names":
         monkeypatch.setattr(models, cache, models.Recent(4))
     return serve(monkeypatch)
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 import xlwings as xw
 
-from xlnn.addin.models import fitted_to, model_for, prefix_for, ranking_of
+from xlnn.addin.models import fitted_to, model_for, model_name_for, ranking_of
 from xlnn.addin.signatures import ERROR_MARK, FUNCTIONS
 from xlnn.arrays import Floats
 from xlnn.data.dataset import PARTITIONS, Variable
@@ -86,11 +86,11 @@ def NN_INTERVAL(caller: xw.Range, rows: object, level: object = None, model: obj
 @_worksheet_function
 def NN_SCORE(caller: xw.Range, metric: object, partition: object = None, model: object = None) -> Rows:
     label, parts = _one_of(metric, LABELS), PARTITIONS[::-1] if partition is None else [_one_of(partition, PARTITIONS)]
-    prefix = _found(prefix_for, caller, model)
+    model_name = _found(model_name_for, caller, model)
 
     def figure(part: str, label: str) -> object:
         # Adding 0 makes a value of the reference, and an error of n/a.
-        value = excel.evaluate_beside(caller, f"{prefix}_{part.title()}_{label}+0")
+        value = excel.evaluate_beside(caller, f"{model_name}_{part.title()}_{label}+0")
         return value if isinstance(value, float) else _NOT_AVAILABLE
 
     return [[next((figure(part, label) for part in parts if figure(part, "SSE") != _NOT_AVAILABLE), _NOT_AVAILABLE)]]
@@ -98,9 +98,9 @@ def NN_SCORE(caller: xw.Range, metric: object, partition: object = None, model: 
 
 @_worksheet_function
 def NN_IMPORTANCE(caller: xw.Range, model: object = None) -> Rows:
-    stored, prefix = _found(model_for, caller, model), _found(prefix_for, caller, model)
+    stored, model_name = _found(model_for, caller, model), _found(model_name_for, caller, model)
     try:
-        return [list(row) for row in ranking_of(stored, caller, prefix)]
+        return [list(row) for row in ranking_of(stored, caller, model_name)]
     except Problem:
         return [[_NOT_AVAILABLE]]
 
@@ -190,6 +190,6 @@ def _shifts(caller: xw.Range, targets: Sequence[Variable]) -> Floats:
 def _spilled(values: Floats, new: NewRows, headings: list[str]) -> Rows:
     """A row of results for each row of the argument, the heading row too."""
     rows: Rows = values.tolist()
-    for row in np.flatnonzero(new.bad | ~np.isfinite(values).all(axis=1)).tolist():
+    for row in np.flatnonzero(~np.isfinite(new.blanked(values)).all(axis=1)).tolist():
         rows[row] = [_NOT_AVAILABLE] * len(headings)
     return [list(headings), *rows] if new.heading_row else rows

@@ -13,7 +13,7 @@ from xlnn.address import Area
 from xlnn.data.prepare import prepare
 from xlnn.hosts.live import LiveHost, excel
 from xlnn.hosts.live.cells import as_rows, cells_at
-from xlnn.jobs.workspace.sheet_names import stored_model, stored_prefix
+from xlnn.jobs.workspace.sheet_names import stored_model, stored_model_name
 from xlnn.model import Model
 from xlnn.problems import Problem
 from xlnn.reading.cells import Holds, glance
@@ -47,16 +47,16 @@ class Recent(Generic[Value]):
 _models: Recent[Model | Problem] = Recent(32)
 _fits: Recent[Model] = Recent(64)
 _rankings: Recent[Sequence[Sequence[object]]] = Recent(32)
-_prefixes: Recent[str] = Recent(256)
+_model_names: Recent[str] = Recent(256)
 
 
 def model_for(caller: xw.Range, wanted: str | None) -> Model:
     """The model in the calling cell's workbook. Once it is parsed, a call costs one small read."""
     found = _models.get(_seal(caller, parse("model", wanted) or DECLARED["model"].default))
     if not isinstance(found, Model):
-        prefix = prefix_for(caller, wanted)
-        seal = _seal(caller, prefix)
-        found = _models.get(seal) or _parsed(caller, prefix)
+        model_name = model_name_for(caller, wanted)
+        seal = _seal(caller, model_name)
+        found = _models.get(seal) or _parsed(caller, model_name)
         if seal is not None:
             _models.put(seal, found)
     if isinstance(found, Problem):
@@ -64,26 +64,26 @@ def model_for(caller: xw.Range, wanted: str | None) -> Model:
     return found
 
 
-def prefix_for(caller: xw.Range, wanted: str | None) -> str:
-    """Looking the prefix up lists every sheet and name, so the answer stands while the same sheets are there."""
+def model_name_for(caller: xw.Range, wanted: str | None) -> str:
+    """Looking the name up lists every sheet and name, so the answer stands while the same sheets are there."""
     book = caller.sheet.book
     key = book.name, len(book.sheets), wanted
-    prefix = _prefixes.get(key)
-    if prefix is None or _seal(caller, prefix) is None:
-        # The prefix goes into formulas, and a sheet's name could be anything.
-        return _prefixes.put(key, str(parse("model", stored_prefix(LiveHost(book), wanted))))
-    return prefix
+    model_name = _model_names.get(key)
+    if model_name is None or _seal(caller, model_name) is None:
+        # The name goes into formulas, and a sheet's name could be anything.
+        return _model_names.put(key, str(parse("model", stored_model_name(LiveHost(book), wanted))))
+    return model_name
 
 
-def ranking_of(model: Model, caller: xw.Range, prefix: str) -> Sequence[Sequence[object]]:
+def ranking_of(model: Model, caller: xw.Range, model_name: str) -> Sequence[Sequence[object]]:
     """Each input with its share: as on the Importance sheet or, until there is one, computed from the table."""
     from xlnn.jobs.importance import ranked_inputs
 
     host = LiveHost(caller.sheet.book)
-    if area := host.locate(f"{prefix}_Importance_Ranking"):
+    if area := host.locate(f"{model_name}_Importance_Ranking"):
         rows: Sequence[Sequence[object]] = as_rows(excel.value2(cells_at(caller.sheet.book.sheets[area.sheet], area)))
         return rows
-    return _rankings.get(model) or _rankings.put(model, ranked_inputs(host, prefix))
+    return _rankings.get(model) or _rankings.put(model, ranked_inputs(host, model_name))
 
 
 def fitted_to(y: list[list[object]], x: list[list[object]], effort: str | None) -> Model:
@@ -101,20 +101,20 @@ def fitted_to(y: list[list[object]], x: list[list[object]], effort: str | None) 
     return _fits.put(key, fit_dataset(*prepare(table, settings)).model)
 
 
-def _parsed(caller: xw.Range, prefix: str) -> Model | Problem:
+def _parsed(caller: xw.Range, model_name: str) -> Model | Problem:
     try:
-        return stored_model(LiveHost(caller.sheet.book), prefix)
+        return stored_model(LiveHost(caller.sheet.book), model_name)
     except Problem as problem:
         return Problem(str(problem))
 
 
-def _seal(caller: xw.Range, prefix: str) -> str | None:
+def _seal(caller: xw.Range, model_name: str) -> str | None:
     """Text that changes with each training, and with each number typed on the stored sheet. None without a sheet."""
-    seal = excel.evaluate_beside(caller, _seal_formula(prefix))
+    seal = excel.evaluate_beside(caller, _seal_formula(model_name))
     return seal if isinstance(seal, str) else None
 
 
 @lru_cache(maxsize=64)
-def _seal_formula(prefix: str) -> str:
-    stamp = stamp_cell(prefix)
+def _seal_formula(model_name: str) -> str:
+    stamp = stamp_cell(model_name)
     return '&"|"&'.join(str(Area.cell(stamp.sheet, stamp.top, at)) for at in range(stamp.left, stamp.right + 1))

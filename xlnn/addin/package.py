@@ -3,11 +3,15 @@
 import io
 import tempfile
 import zipfile
+from collections import defaultdict
 from pathlib import Path
+from string import Template
 
+from lxml import etree
 from pyopenvba import ExcelFile
 
 from xlnn.addin import vba
+from xlnn.jobs import JOBS
 
 NAME = "xlnn.xlam"
 
@@ -27,7 +31,7 @@ _PROPERTIES = (
 def addin_bytes() -> bytes:
     """The add-in's file: the same bytes on every run and every system."""
     parts = _parts_with_vba()
-    parts[_RIBBON] = vba.part("ribbon.xml").encode()
+    parts[_RIBBON] = ribbon_xml().encode()
     end = "</Relationships>"
     parts["_rels/.rels"] = parts["_rels/.rels"].decode().replace(end, _RIBBON_RELATIONSHIP + end).encode()
     parts["docProps/core.xml"] = _PROPERTIES.encode()
@@ -39,6 +43,27 @@ def addin_bytes() -> bytes:
             entry.create_system = 0
             package.writestr(entry, content)
     return out.getvalue()
+
+
+def ribbon_xml() -> str:
+    """parts/ribbon.xml, with each job's button in its group."""
+    groups: dict[str, str] = defaultdict(str)
+    for job in JOBS.values():
+        if button := job.button:
+            control = etree.Element(
+                "button",
+                id=f"xlnn{job.name.title()}",
+                tag=job.name,
+                label=button.label,
+                keytip=button.key,
+                size="large",
+                imageMso=button.icon,
+                onAction="XlnnAddIn_RibbonButton",
+                screentip=button.label,
+                supertip=button.tip,
+            )
+            groups[button.group] += etree.tostring(control, encoding="unicode")
+    return Template(vba.part("ribbon.xml")).substitute(groups)
 
 
 def _parts_with_vba() -> dict[str, bytes]:

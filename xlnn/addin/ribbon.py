@@ -15,16 +15,7 @@ from xlnn.jobs.workspace import Workspace
 from xlnn.jobs.workspace.sheet_names import find_setup, own_sheets
 from xlnn.jobs.workspace.source import table_in_book
 from xlnn.problems import OUT_OF_MEMORY, Problem
-from xlnn.report.catalogue import OF_THE_DATA, RESULTS
 
-_NEED_SETUP = ("run", "explore", "search", "crossvalidate")
-_RENEWS = {
-    "run": [kind for kind in RESULTS if kind not in OF_THE_DATA],
-    "search": ["Search"],
-    "crossvalidate": ["CrossValidation"],
-    "importance": ["Importance"],
-}
-"""The sheets of the buttons that can take long."""
 _DEFAULT_EXAMPLE = "houses"
 
 
@@ -53,11 +44,12 @@ def press(button: str, argument: str = "") -> None:
 
 def _act(book: xw.Book, host: LiveHost, button: str, argument: str) -> list[str]:
     """Gives what to tell the user. Mostly that is nothing, since the sheet that opens says it."""
-    if button in _NEED_SETUP and find_setup(host) is None:
+    job = JOBS.get(button)
+    if job and job.needs_setup and find_setup(host) is None:
         return [*_act(book, host, "setup", ""), "Then press the button again."]
-    if button in _RENEWS:
-        prefix = Workspace(host, {}).prefix
-        host.check_unprotected(f"{prefix}_{kind}" for kind in _RENEWS[button])
+    if job and job.renews:
+        model_name = Workspace(host, {}).model_name
+        host.check_unprotected(f"{model_name}_{kind}" for kind in job.renews)
     match button:
         case "help":
             from xlnn.addin.manual import open_manual
@@ -121,7 +113,7 @@ def _export(host: LiveHost, file: Path) -> list[str]:
     model = None
     with suppress(Problem):
         work = Workspace(host, {}, writes=False)
-        model = work.chosen.model if work.has_setup else None
+        model = work.chosen.model if work.choices.has_sheet else None
     return export(host, formats[file.suffix.lower()], file, model).summary
 
 

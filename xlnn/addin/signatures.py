@@ -1,22 +1,6 @@
-"""What the VBA side needs to know of the Python side: the buttons, the worksheet functions and how errors travel."""
+"""What the VBA side needs to know of the Python side: the worksheet functions and how errors travel."""
 
 from typing import NamedTuple
-
-BUTTONS = (
-    "setup",
-    "run",
-    "score",
-    "simulate",
-    "explore",
-    "search",
-    "adopt",
-    "importance",
-    "crossvalidate",
-    "export",
-    "example",
-    "help",
-)
-"""What `ribbon.press` takes."""
 
 ERROR_MARK = "\uffff"
 """Text of this character and a number stands for CVErr(number). No workbook can hold the character."""

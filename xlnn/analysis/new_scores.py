@@ -6,7 +6,7 @@ import numpy as np
 
 from xlnn.analysis.scores import Scores, summarize
 from xlnn.arrays import Floats
-from xlnn.data.new_rows import read_actuals, read_rows
+from xlnn.data.new_rows import NewRows, read_actuals, read_rows
 from xlnn.model import Model
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
@@ -34,21 +34,23 @@ class NewScores(NamedTuple):
         return int(np.isnan(self.predicted).any(axis=1).sum())
 
 
-def predict_new_rows(model: Model, table: DataTable, settings: Settings) -> tuple[Floats, Floats, list[str]]:
-    """The rows as in a Dataset, their predictions and their notes."""
+def predict_new_rows(model: Model, table: DataTable, settings: Settings) -> tuple[Floats, NewRows]:
+    """The predictions, and the rows as they were read."""
     rows = read_rows(model.coding, table, settings)
-    predicted = model.predict(rows.x)
-    notes = list(rows.notes)
-    for row in np.flatnonzero(np.isnan(predicted).any(axis=1) & ~rows.bad).tolist():
-        notes[row] = f"No prediction: it is too large to compute. {notes[row]}".strip()
-    predicted[rows.bad] = np.nan
-    return rows.x, predicted, notes
+    return rows.blanked(model.predict(rows.x)), rows
 
 
 def score_new_rows(model: Model, table: DataTable, settings: Settings) -> NewScores:
-    x, predicted, notes = predict_new_rows(model, table, settings)
-    lower, upper = np.where(np.isnan(predicted), np.nan, model.interval(x, settings.interval_level))
-    return NewScores(predicted, lower, upper, notes, read_actuals(model.targets, table, settings))
+    rows = read_rows(model.coding, table, settings)
+    predicted, lower, upper = map(rows.blanked, model.assess(rows.x, settings.interval_level)[:3])
+    return NewScores(predicted, lower, upper, row_notes(rows, predicted), read_actuals(model.targets, table, settings))
+
+
+def row_notes(rows: NewRows, predicted: Floats) -> list[str]:
+    notes = list(rows.notes)
+    for row in np.flatnonzero(np.isnan(predicted).any(axis=1) & ~rows.bad).tolist():
+        notes[row] = f"No prediction: it is too large to compute. {notes[row]}".strip()
+    return notes
 
 
 def interval_headings(target: str, targets: int, level: float) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """xlnn from Python: the same jobs and numbers as in Excel, with DataFrames in and out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,18 +11,16 @@ import pandas as pd
 from xlnn.api.models import File, Fit, Predictor, as_table
 from xlnn.arrays import Floats
 from xlnn.data.prepare import prepare
-from xlnn.jobs import Outcome
-from xlnn.jobs.uses import NEW_ROWS, USES, refuse_unused
+from xlnn.jobs import JOBS, Outcome
+from xlnn.jobs.uses import NEW_ROWS, refuse_unused
 from xlnn.model import Model
 from xlnn.problems import Problem
+from xlnn.reading.table import DataTable
 from xlnn.settings import DECLARED, Settings, choose
 from xlnn.training.fit import fit_dataset
 
 if TYPE_CHECKING:
-    from xlnn.analysis.studies.crossvalidation import CrossValidation
-    from xlnn.analysis.studies.explore import Exploration
-    from xlnn.analysis.studies.search import Search
-    from xlnn.analysis.studies.subsets import Subsets
+    from xlnn.api.studies import CrossValidation, Exploration, Search, Subsets
 
 # Each function imports what it alone needs, so that `fit` does not wait for the workbook and study code.
 
@@ -30,14 +28,14 @@ if TYPE_CHECKING:
 def fit(frame: pd.DataFrame, target: object = None, **settings: Any) -> Fit:
     """Train on a DataFrame. Any setting is a keyword; `start_from` takes a model, an array of weights or a file."""
     start = _start(settings.get("start_from"))
-    table = as_table(frame)
     given = settings | ({} if start is None else {"start_from": "the given weights"})
-    dataset, chosen = prepare(table, _choose("run", target, given))
+    table, asked = _read("run", frame, target, given)
+    dataset, chosen = prepare(table, asked)
     return Fit(fit_dataset(dataset, chosen, start), table)
 
 
 def load(book: File, model: str | None = None, **settings: object) -> Predictor:
-    """The model that is stored in a workbook. `model` is its prefix, and the settings say how to read new rows."""
+    """The model that is stored in a workbook. `model` is its name, and the settings say how to read new rows."""
     from xlnn.jobs.predict import load_model
 
     refuse_unused("load", settings, NEW_ROWS)
@@ -48,55 +46,77 @@ def train(
     data: File, target: object = None, out: File | None = None, targets_from: File | None = None, **settings: object
 ) -> Outcome:
     """What the command `xlnn train` does."""
-    return _on_file("train", data, settings | ({} if target is None else {"target": target}), out, targets_from)
+    given = settings if target is None else settings | {"target": target}
+    return run_job("train", data, out, targets_from=targets_from, **given)
 
 
 def run(book: File, out: File | None = None, **settings: object) -> Outcome:
     """What the Train button and the command `xlnn run` do."""
-    return _on_file("run", book, settings, out, None)
+    return run_job("run", book, out, **settings)
+
+
+def run_job(job: str, file: File, out: File | None = None, **settings: Any) -> Outcome:
+    """What the command of that name does to a workbook, such as score, simulate or search."""
+    from xlnn.jobs.on_files import run_on_file
+
+    if job not in JOBS:
+        raise Problem(f"There is no job named {job}. Give one of these: {', '.join(JOBS)}.")
+    targets_from = settings.pop("targets_from", None) if JOBS[job].takes_data else None
+    paths = Path(out) if out else None, Path(targets_from) if targets_from else None
+    return run_on_file(job, Path(file), _unambiguous(settings), *paths)[1]
 
 
 def explore(frame: pd.DataFrame, target: object = None, **settings: object) -> "Exploration":
     """Each column's distribution, the correlations, and advice."""
-    from xlnn.analysis.studies import explore
+    from xlnn.analysis.studies.explore import explore
+    from xlnn.api.studies import Exploration
 
-    return explore.explore(as_table(frame), _choose("explore", target, settings))
+    return Exploration(**vars(explore(*_read("explore", frame, target, settings))))
 
 
 def search(frame: pd.DataFrame, target: object = None, **settings: object) -> "Search":
     """Networks of many sizes, ranked."""
-    from xlnn.analysis.studies import search
+    from xlnn.analysis.studies.search import search
+    from xlnn.api.studies import Search
 
-    return search.search(*prepare(as_table(frame), _choose("search", target, settings)))
+    return Search(**vars(search(*prepare(*_read("search", frame, target, settings)))))
 
 
 def subsets(frame: pd.DataFrame, target: object = None, importance: str = "inputs_in", **settings: object) -> "Subsets":
     """Subsets of the inputs, ranked by how well a network does with just those, or without them."""
-    from xlnn.analysis.studies import subsets
+    from xlnn.analysis.studies.subsets import subsets
+    from xlnn.api.studies import Subsets
 
-    chosen = _choose("importance", target, {"importance": importance, **settings})
-    return subsets.subsets(*prepare(as_table(frame), chosen))
+    given = {"importance": importance, **settings}
+    return Subsets(**vars(subsets(*prepare(*_read("importance", frame, target, given)))))
 
 
 def crossvalidate(frame: pd.DataFrame, target: object = None, **settings: object) -> "CrossValidation":
     """The error on many splits of the rows, beside linear regression's, and the learning curve."""
-    from xlnn.analysis.studies import crossvalidation
+    from xlnn.analysis.studies.crossvalidation import crossvalidate
+    from xlnn.api.studies import CrossValidation
 
-    return crossvalidation.crossvalidate(*prepare(as_table(frame), _choose("crossvalidate", target, settings)))
-
-
-def _on_file(job: str, file: File, given: Mapping[str, object], out: File | None, targets_from: File | None) -> Outcome:
-    from xlnn.jobs.on_files import run_on_file
-
-    paths = Path(out) if out else None, Path(targets_from) if targets_from else None
-    return run_on_file(job, Path(file), _unambiguous(given), *paths)[1]
+    return CrossValidation(**vars(crossvalidate(*prepare(*_read("crossvalidate", frame, target, settings)))))
 
 
-def _choose(job: str, target: object, given: Mapping[str, object]) -> Settings:
+def _read(job: str, frame: pd.DataFrame, target: object, given: Mapping[str, object]) -> tuple[DataTable, Settings]:
+    if _holds_values(frame, target):
+        raise Problem(
+            'The target is a column\'s name, and not its values. Call xlnn.fit(X.assign(y=y), "y") with a DataFrame '
+            "X, or xlnn.XlnnRegressor().fit(X, y)."
+        )
     for key in given.keys() & {"sheet", "range", "new_data", "adopt"}:
         raise Problem(f"The setting {key} is for workbooks, and has no effect on a DataFrame. Leave it out.")
-    refuse_unused("fit" if job == "run" else job, given, USES[job])
-    return choose({"target": target, **_unambiguous(given)})
+    refuse_unused("fit" if job == "run" else job, given, JOBS[job].uses)
+    return as_table(frame), choose({"target": target, **_unambiguous(given)})
+
+
+def _holds_values(frame: object, target: object) -> bool:
+    """Whether `target` has an item for each row, as in fit(X, y), and not the names of columns."""
+    if not isinstance(target, pd.Series | pd.DataFrame | np.ndarray | list | tuple) or not isinstance(frame, Sized):
+        return False
+    names = set(map(str, getattr(frame, "columns", ())))
+    return len(target) == len(frame) and not names.issuperset(map(str, target))
 
 
 def _unambiguous(given: Mapping[str, object]) -> Mapping[str, object]:

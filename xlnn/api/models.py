@@ -1,5 +1,6 @@
 """A model in the hands of a Python user."""
 
+import warnings
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -9,21 +10,22 @@ import numpy as np
 import pandas as pd
 
 from xlnn.analysis import frames
+from xlnn.analysis.new_scores import predict_new_rows, row_notes
 from xlnn.analysis.scores import partition_scores, prediction_heading
 from xlnn.arrays import Floats
 from xlnn.data.dataset import PARTITIONS
 from xlnn.data.names import respell
-from xlnn.data.new_rows import read_rows
 from xlnn.jobs import Outcome
 from xlnn.jobs.uses import LIMITS, SHUFFLING, SIMULATING, refuse_unused
 from xlnn.model import Model
-from xlnn.problems import Problem, Problems
+from xlnn.problems import Notice, Problem, Problems
+from xlnn.reading.labels import counted, listed
 from xlnn.reading.table import DataTable, frame_table
 from xlnn.settings import Settings, choose
 from xlnn.training.fit import Fitted
 
 if TYPE_CHECKING:
-    from xlnn.analysis.studies.importance import Importance
+    from xlnn.api.studies import Importance
 
 File = str | PathLike[str]
 
@@ -43,10 +45,15 @@ class Predictor:
         return [target.name for target in self.model.targets]
 
     def predict(self, frame: pd.DataFrame) -> "pd.Series[float] | pd.DataFrame":
-        """A Series, or a DataFrame for several targets. A row that cannot be predicted is NaN: `score` says why."""
-        rows = read_rows(self.model.coding, as_table(frame), self._settings)
-        predicted = self.model.predict(rows.x)
-        predicted[rows.bad] = np.nan
+        """A Series, or a DataFrame for several targets. A row that cannot be predicted is NaN, with a warning."""
+        predicted, rows = predict_new_rows(self.model, as_table(frame), self._settings)
+        if len(unscored := np.flatnonzero(np.isnan(predicted).any(axis=1))):
+            first = int(unscored[0])
+            message = (
+                f"NaN for {len(unscored):,} of {counted(len(frame), 'row')}; score(frame) has each one's reason. "
+                f"Row {frame.index[first]}: {row_notes(rows, predicted)[first]}"
+            )
+            warnings.warn(message, Notice, stacklevel=2)
         if len(self.targets) == 1:
             return pd.Series(predicted[:, 0], frame.index, name=self.targets[0])
         return pd.DataFrame(predicted, frame.index, self.targets)
@@ -71,7 +78,7 @@ class Predictor:
         return choose(given, {key: getattr(self._settings, key) for key in self._settings.given})
 
     def __repr__(self) -> str:
-        return f"<xlnn model of {', '.join(self.targets)} from {len(self.inputs)} inputs>"
+        return f"<xlnn model of {listed(self.targets)} from {counted(len(self.inputs), 'input')}>"
 
 
 class Fit(Predictor):
@@ -147,9 +154,10 @@ class Fit(Predictor):
     def importance(self, **settings: object) -> "Importance":
         """How much worse the held-out rows are predicted when each input is shuffled, and each response curve."""
         from xlnn.analysis.studies.importance import importance
+        from xlnn.api.studies import Importance
 
         refuse_unused("importance", settings, SHUFFLING)
-        return importance(self._fitted.dataset, self.model, self._with(settings))
+        return Importance(**vars(importance(self._fitted.dataset, self.model, self._with(settings))))
 
     def save(self, book: File) -> Outcome:
         """Write the data, the setup and the result sheets into a workbook, new or not, that `load` can read."""

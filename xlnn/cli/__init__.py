@@ -115,9 +115,9 @@ def _run_other(args: Namespace) -> int:
         builds = args.action == "build"
         print(commands.build(args.out or Path("xlnn.xlam")) if builds else getattr(commands, args.action)())
     else:
-        from importlib.metadata import version
+        from xlnn import __version__
 
-        print(f"xlnn {version('xlnn')}" if args.version else parser().format_help())
+        print(f"xlnn {__version__}" if args.version else parser().format_help())
     return 0
 
 

@@ -3,28 +3,30 @@
 import argparse
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
-from xlnn.jobs.uses import USES, refuse_unused
+from xlnn.jobs import JOBS
+from xlnn.jobs.uses import NEW_ROWS, refuse_unused
 from xlnn.problems import Problem
 from xlnn.settings import DECLARED, parse
 from xlnn.settings.kinds import Names, PerColumn, Switch, as_word
 
-_COMMANDS = {
-    "train": ("DATA --target COLUMN", "set up, then run"),
-    "setup": ("DATA", "add the NN_Setup sheet, with a proposed role for each column"),
-    "run": ("BOOK...", "what the Train button does, with the settings on NN_Setup; several books queue"),
-    "predict": ("BOOK DATA", "predict the rows of a file with a workbook's stored model, as CSV"),
-    "score": ("BOOK --new-data WHERE", "score new rows into NNP_NewScore"),
-    "simulate": ("BOOK", "predict synthetic rows with the stored model"),
-    "explore": ("BOOK", "describe each column, and how the columns relate"),
-    "search": ("BOOK", "try networks of many sizes"),
-    "adopt": ("BOOK", "put a row of the last search into NN_Setup: the best, or --adopt RANK"),
-    "importance": ("BOOK", "find which inputs matter"),
-    "crossvalidate": ("BOOK", "measure the error on many splits of the rows"),
-    "export": ("BOOK --to FORMAT --out FILE", "write a workbook's stored model for use elsewhere"),
-    "example": ("[NAME]", "write a workbook that is ready to train, or a blank one"),
-    "addin": ("ACTION", "install, remove, check or build the Excel add-in"),
+
+class _Command(NamedTuple):
+    usage: str
+    help: str
+    uses: tuple[str, ...] = ()
+
+
+COMMANDS = {name: _Command(job.usage, job.help, job.uses) for name, job in JOBS.items()} | {
+    "predict": _Command(
+        "BOOK DATA",
+        "predict the rows of a file with a workbook's stored model, as CSV",
+        ("model", "sheet", "range", *NEW_ROWS),
+    ),
+    "export": _Command("BOOK --to FORMAT --out FILE", "write a workbook's stored model for use elsewhere", ("model",)),
+    "example": _Command("[NAME]", "write a workbook that is ready to train, or a blank one"),
+    "addin": _Command("ACTION", "install, remove, check or build the Excel add-in"),
 }
 _EXPORTS = ("html", "js", "python", "pmml", "weights")
 _EXAMPLES = ("blank", "houses", "ozone", "parity")
@@ -85,12 +87,12 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action="store_true", help="show the version")
     commands = top.add_subparsers(dest="command", metavar="COMMAND")
-    for name, (needs, does) in _COMMANDS.items():
+    for name, (needs, does, uses) in COMMANDS.items():
         command = commands.add_parser(
             name, help=does, description=does, usage=f"xlnn {name} {needs} [options]", allow_abbrev=False
         )
         _add_files(command, name)
-        _add_settings(command, USES.get(name, ()))
+        _add_settings(command, uses)
     return top
 
 
@@ -111,11 +113,11 @@ def _add_files(command: argparse.ArgumentParser, name: str) -> None:
         add("action", choices=("install", "remove", "check", "build"))
         add("--out", metavar="FILE", type=Path, help="where build writes; default: xlnn.xlam")
     else:
-        if name in ("setup", "train"):
+        if JOBS[name].takes_data:
             add("files", metavar="DATA", type=Path, nargs=1, help=_DATA)
             add("--targets-from", metavar="FILE", type=Path, help="take the outputs from a second file")
         else:
-            add("files", metavar="BOOK", type=Path, nargs="+" if name == "run" else 1, help=_BOOK)
+            add("files", metavar="BOOK", type=Path, nargs="+" if JOBS[name].usage == "BOOK..." else 1, help=_BOOK)
         add("--out", metavar="BOOK", type=Path, help="save the workbook here, and leave the original as it is")
         add("--json", action="store_true", help="print the result as one JSON object")
 

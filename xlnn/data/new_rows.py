@@ -41,10 +41,14 @@ class NewRows:
     x: Floats
     """(rows, inputs), as in a Dataset."""
     bad: Bools
-    """The rows that get no prediction. `Model.predict` does not know of them all, so blank them afterwards."""
+    """The rows that get no prediction. `Model.predict` does not know of them all, so use `blanked`."""
     remarks: Callable[[], list[Remark]]
     heading_row: bool = False
     """Whether `read_cells` found a heading row. It is not among the rows."""
+
+    def blanked(self, results: Floats) -> Floats:
+        """(rows, columns) of a model's results for `x`, with NaN in the rows that get no prediction."""
+        return np.where(self.bad[:, None], np.nan, results)
 
     @cached_property
     def notes(self) -> list[str]:

@@ -1,46 +1,132 @@
-"""What a button or a command does, given a host."""
+"""The list of jobs. Each is a command, a Python call and, with a button, a part of the ribbon."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from importlib import import_module
-from typing import TYPE_CHECKING
+from xlnn.jobs import uses
+from xlnn.jobs.job import Button, Job, Outcome
+from xlnn.report.catalogue import OF_THE_MODEL
 
-if TYPE_CHECKING:
-    from xlnn.hosts.host import Host
-    from xlnn.jobs.workspace import Imported
+__all__ = ["JOBS", "Job", "Outcome"]
 
-
-@dataclass(frozen=True)
-class Outcome:
-    sheets: list[str]
-    """The names of the sheets written, the one to open first."""
-    summary: list[str] = field(default_factory=list)
-    """The result in a few sentences."""
-    notes: list[str] = field(default_factory=list)
-    figures: Mapping[str, object] = field(default_factory=dict)
-    """What --json prints beside the sheets and notes."""
-
-
-Job = Callable[..., Outcome]
-"""Takes the host and the settings given as flags, which are laid over those of the setup sheet.
-
-Set Up and Train also take a table that is imported from outside the workbook.
-"""
-
-
-def _job(module: str, name: str) -> Job:
-    """Imports on the first call, so that no job waits for the libraries of the others."""
-
-    def call(host: "Host", given: Mapping[str, object], *imported: "Imported") -> Outcome:
-        from xlnn.parallel import on_one_thread
-
-        job: Job = getattr(import_module(f"{__name__}.{module}"), name)
-        return on_one_thread(job, host, given, *imported)
-
-    return call
-
-
-JOBS = {name: _job("train", name) for name in ("setup", "train", "run")} | {
-    name: _job(name, name)
-    for name in ("score", "simulate", "explore", "search", "adopt", "importance", "crossvalidate")
-}
+_JOBS = (
+    Job("train", "set up, then run", uses.WHOLE_SHEET, usage="DATA --target COLUMN"),
+    Job(
+        "setup",
+        "add the NN_Setup sheet, with a proposed role for each column",
+        uses.WHOLE_SHEET,
+        Button(
+            "Model",
+            "Set Up",
+            "U",
+            "ControlProperties",
+            "Select your data, or one cell in it. Adds the NN_Setup sheet, where you choose the column to predict.",
+        ),
+        usage="DATA",
+    ),
+    Job(
+        "run",
+        "what the Train button does, with the settings on NN_Setup; several books queue",
+        uses.TRAINING,
+        Button(
+            "Model",
+            "Train",
+            "T",
+            "MacroPlay",
+            "Trains a neural network as NN_Setup says, and reports how well it predicts rows that it has not seen.",
+        ),
+        usage="BOOK...",
+        needs_setup=True,
+        renews=OF_THE_MODEL,
+        module="train",
+    ),
+    Job(
+        "score",
+        "score new rows into NNP_NewScore",
+        uses.SCORE,
+        Button(
+            "Predict",
+            "Score New Data",
+            "N",
+            "ChartTrendline",
+            "Predicts new rows with the trained model, each with its interval. Columns match by their headings.",
+        ),
+        usage="BOOK --new-data WHERE",
+    ),
+    Job(
+        "simulate",
+        "predict synthetic rows with the stored model",
+        uses.SIMULATE,
+        Button(
+            "Predict",
+            "Simulate",
+            "M",
+            "WhatIfAnalysisMenu",
+            "Draws rows that resemble your data, and charts the spread of their predictions.",
+        ),
+    ),
+    Job(
+        "explore",
+        "describe each column, and how the columns relate",
+        uses.EXPLORE,
+        Button(
+            "Study",
+            "Explore",
+            "E",
+            "ChartTypeXYScatterInsertGallery",
+            "Shows how each column is distributed and how the columns go together. Needs no model.",
+        ),
+        needs_setup=True,
+    ),
+    Job(
+        "search",
+        "try networks of many sizes",
+        uses.SEARCH,
+        Button(
+            "Study",
+            "Search",
+            "S",
+            "FindDialog",
+            "Trains many networks with different settings, and lists how well each one does.",
+        ),
+        needs_setup=True,
+        renews=("Search",),
+    ),
+    Job(
+        "adopt",
+        "put a row of the last search into NN_Setup: the best, or --adopt RANK",
+        ("adopt", "model"),
+        Button(
+            "Study",
+            "Use This Row",
+            "R",
+            "AcceptInvitation",
+            "Select a row on the Search sheet. Copies its settings to NN_Setup, ready to train.",
+        ),
+    ),
+    Job(
+        "importance",
+        "find which inputs matter",
+        uses.IMPORTANCE,
+        Button(
+            "Study",
+            "Importance",
+            "I",
+            "ChartTypeBarInsertGallery",
+            "Ranks the inputs by how much the trained model relies on each.",
+        ),
+        renews=("Importance",),
+    ),
+    Job(
+        "crossvalidate",
+        "measure the error on many splits of the rows",
+        uses.CROSSVALIDATE,
+        Button(
+            "Study",
+            "Cross-validate",
+            "C",
+            "RefreshAll",
+            "Trains several times, holding out different rows each time, for a steadier measure of the error.",
+        ),
+        needs_setup=True,
+        renews=("CrossValidation",),
+    ),
+)
+JOBS = {job.name: job for job in _JOBS}

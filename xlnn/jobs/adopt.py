@@ -21,18 +21,18 @@ def adopt(host: Host, given: Mapping[str, object]) -> Outcome:
     if rank not in choices:
         raise no_such_rank(rank, len(choices))
     setup, sentence = adopted(work, choices[rank].settings)
-    return work.publish([setup], figures={"adopted": choices[rank].settings}, summary=[sentence])
+    return work.publish([setup], work.setup_notes, {"adopted": choices[rank].settings}, [sentence])
 
 
 def selected_row(host: Host, selection: Area | None) -> dict[str, object]:
     """What to give `adopt` for the row that the user has selected."""
-    prefix = Workspace(host, {}).chosen.model
+    model_name = Workspace(host, {}).chosen.model
     if selection and selection.sheet.casefold().endswith("_search") and selection.sheet.casefold() in own_sheets(host):
-        prefix = selection.sheet[: -len("_Search")]
-    sheet = f"{prefix}_Search"
+        model_name = selection.sheet[: -len("_Search")]
+    sheet = f"{model_name}_Search"
     for rank, choice in _choices(host, sheet).items():
         if selection and (selection.sheet.casefold(), selection.top) == (sheet.casefold(), choice.row):
-            return {"adopt": rank, "model": prefix}
+            return {"adopt": rank, "model": model_name}
     raise Problem(f"Select a cell in the row of a ranked network on {sheet}, and press Use This Row again.")
 
 

@@ -19,4 +19,5 @@ def crossvalidate(host: Host, given: Mapping[str, object]) -> Outcome:
         "learning_curve": result.learning_curve.to_dict("records"),
         "fits": asdict(result.work),
     }
-    return work.publish([crossvalidation_sheet(result, work.settings.model)], result.notes, figures, result.summary)
+    sheet = crossvalidation_sheet(result, work.model_name)
+    return work.publish([sheet], [*work.table_notes, *result.notes], figures, result.summary)

@@ -13,8 +13,9 @@ from xlnn.report.results.explore import explore_sheet
 def explore(host: Host, given: Mapping[str, object]) -> Outcome:
     work = Workspace(host, given)
     host.progress(0, "Reading the table")
-    result = analysis.explore(work.table, work.with_roles)
-    sheet = explore_sheet(replace(result, notes=[*work.notes, *result.notes]), work.chosen.model)
+    result = analysis.explore(work.table, work.settings)
+    notes = [*work.table_notes, *result.notes]
+    sheet = explore_sheet(replace(result, notes=notes), work.model_name)
     figures = {
         "variables": result.variables.reset_index().to_dict("records"),
         "correlations": result.correlations.to_dict(),
@@ -22,4 +23,4 @@ def explore(host: Host, given: Mapping[str, object]) -> Outcome:
         "categories": result.categories.to_dict("records"),
         "advice": result.advice,
     }
-    return work.publish([sheet], result.notes, figures, [*result.summary, *result.advice])
+    return work.publish([sheet], notes, figures, [*result.summary, *result.advice])

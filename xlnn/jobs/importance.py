@@ -40,8 +40,10 @@ def importance(host: Host, given: Mapping[str, object]) -> Outcome:
         figures |= {"subsets": compared.table.to_dict("records"), "fits": asdict(compared.work)}
     parts = [part for part in (compared, shuffled) if part]
     notes = list(dict.fromkeys([*(note for part in parts for note in part.notes), *notes]))
-    sheet = importance_sheet(shuffled, compared, notes, work.settings.model)
-    return work.publish([sheet], notes, figures, [sentence for part in parts for sentence in part.summary])
+    sheet = importance_sheet(shuffled, compared, notes, work.model_name)
+    return work.publish(
+        [sheet], [*work.table_notes, *notes], figures, [sentence for part in parts for sentence in part.summary]
+    )
 
 
 def ranked_inputs(host: Host, model: str | None) -> list[tuple[str, float]]:

@@ -11,7 +11,7 @@ import numpy as np
 from xlnn.hosts.file import FileHost
 from xlnn.hosts.host import Host
 from xlnn.jobs import JOBS, Outcome
-from xlnn.jobs.uses import USES, refuse_unused
+from xlnn.jobs.uses import refuse_unused
 from xlnn.jobs.workspace import Imported, Workspace
 from xlnn.jobs.workspace.roles import ROLE_SETTINGS
 from xlnn.jobs.workspace.source import (
@@ -46,16 +46,16 @@ def run_on_file(
     progress: Progress = quiet,
 ) -> tuple[Path, Outcome]:
     """Gives the workbook that was written too."""
-    refuse_unused(job, given, USES[job])
+    refuse_unused(job, given, JOBS[job].uses)
     is_text = is_text_file(file)
-    if is_text and job not in ("setup", "train"):
+    if is_text and not JOBS[job].takes_data:
         raise Problem(f"{job} works on a workbook, and {file.name} is a text file. First use: xlnn setup {file}")
     book = out or (file.with_suffix(".xlsx") if is_text else file)
     host = FileHost(None if is_text else file, book, progress)
     host.check_writable()
     given = {**given, **_files_as_on_the_sheet(host, book, given)}
     if out and not is_text:
-        stored = f"{Workspace(host, given).prefix}_Stored"
+        stored = f"{Workspace(host, given).model_name}_Stored"
         host.check_no_model_is_lost([stored] if job in ("train", "run") else [])
     if not is_text and targets_from is None:
         return book, JOBS[job](host, given)
@@ -88,7 +88,7 @@ def _files_as_on_the_sheet(host: Host, book: Path, given: Mapping[str, object]) 
 
 def save_fit(book: Path, table: DataTable, fitted: Fitted) -> Outcome:
     """Write a model that was trained from Python as Train would have, with a setup sheet that trains it again."""
-    from xlnn.jobs.train import publish_fit
+    from xlnn.jobs.training_results import publish_fit
 
     host, settings = FileHost(None, book), fitted.settings
     inputs = fitted.dataset.inputs
@@ -102,8 +102,8 @@ def save_fit(book: Path, table: DataTable, fitted: Fitted) -> Outcome:
     work = Workspace(host, given, import_table(host, "Data", table, settings), setting_up=True)
     chosen = {key: getattr(settings, key) for key in (*settings.given, "method")} | {"seed": fitted.seed}
     values = {key: chosen.get(key) for key in DECLARED if key not in (*ROLE_SETTINGS, "sheet", "model", "start_from")}
-    fitted = replace(fitted, settings=replace(settings, model=work.prefix))
-    return publish_fit(work, fitted, work.setup_sheet(values))
+    fitted = replace(fitted, settings=replace(settings, model=work.model_name))
+    return publish_fit(work, fitted, values)
 
 
 def import_table(host: Host, name: str, table: DataTable, settings: Settings) -> Imported:

@@ -9,7 +9,7 @@ from typing import IO
 
 import numpy as np
 
-from xlnn.analysis.new_scores import predict_new_rows
+from xlnn.analysis.new_scores import predict_new_rows, row_notes
 from xlnn.analysis.scores import prediction_heading
 from xlnn.hosts.file import FileHost
 from xlnn.jobs.output_file import output_file
@@ -27,7 +27,8 @@ def predict(book: Path, data: Path, out: Path | IO[bytes], given: Mapping[str, o
     """Gives notes on the table and its rows."""
     model, settings = load_model(book, given)
     table = table_in_file(data, settings.sheet, settings.range, [item.name for item in model.coding.inputs])
-    _, predicted, notes = predict_new_rows(model, table, settings)
+    predicted, new_rows = predict_new_rows(model, table, settings)
+    notes = row_notes(new_rows, predicted)
 
     added = [*(prediction_heading(target.name) for target in model.targets), "Note"]
     headings, renamed = _headings(table, added)
@@ -46,7 +47,7 @@ def predict(book: Path, data: Path, out: Path | IO[bytes], given: Mapping[str, o
     else:
         out.writelines(blocks)
     unscored = int(np.isnan(predicted).any(axis=1).sum())
-    missed = [f"{counted(unscored, 'row')} got no prediction: see the Note column."] * bool(unscored)
+    missed = [f"{counted(unscored, 'row')} got no prediction: see the Note column."] if unscored else []
     return [*table.notes, *renamed, *missed]
 
 

@@ -14,9 +14,9 @@ from xlnn.report.results.search import search_sheet
 def search(host: Host, given: Mapping[str, object]) -> Outcome:
     work = Workspace(host, given)
     result = analysis.search(work.dataset, work.settings, host.progress)
-    sheets, summary = [search_sheet(result, work.settings.model)], result.summary
+    sheets, summary, notes = [search_sheet(result, work.model_name)], result.summary, work.table_notes
     if work.settings.adopt is not None:
         setup, sentence = adopted(work, result.settings(wanted_rank(work)))
-        sheets, summary = [*sheets, setup], [*summary, sentence]
+        sheets, summary, notes = [*sheets, setup], [*summary, sentence], work.setup_notes
     figures = {"search": result.kind, "networks": result.table.to_dict("records"), "fits": asdict(result.work)}
-    return work.publish(sheets, result.notes, figures, summary)
+    return work.publish(sheets, [*notes, *result.notes], figures, summary)

@@ -1,4 +1,4 @@
-"""Which settings each job uses, the most useful first. It refuses the others, and its help leaves them out."""
+"""The sets of settings that jobs use, each with the most useful first."""
 
 from collections.abc import Iterable
 
@@ -10,6 +10,10 @@ def _of(*groups: str, but: Iterable[str] = ()) -> tuple[str, ...]:
     return tuple(name for group in groups for name in DECLARED if DECLARED[name].group == group and name not in but)
 
 
+def _once(*names: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))
+
+
 NEW_ROWS = ("unknown_category", "decimal", "date_order", "dash")
 LIMITS = ("lower_limit", "upper_limit", "process_target")
 SIMULATING = (*_of("Simulation"), *LIMITS)
@@ -19,24 +23,15 @@ _ROWS = _of("Data", but=(*_CODING, "unknown_category"))
 _NETWORKS = (*_CODING, *_of("Network", "Training", "Stopping", but=("start_from", "refit")))
 _ONE_NETWORK = tuple(name for name in _NETWORKS if name not in ("effort", "runs", "keep"))
 _FIRST = ("target", "ignore", "categorical", "sheet", "range", "partition", "effort", "new_data", "refit", "model")
-_TRAINING = (*_FIRST, *_of("Data", "Network", "Training", "Stopping", "Scoring", "Simulation"))
-_WHOLE_SHEET = (*_TRAINING, *_of("Search", "Importance", "Cross-validation", but=["adopt"]))
 
-_USES = {
-    "setup": _WHOLE_SHEET,
-    "train": _WHOLE_SHEET,
-    "run": _TRAINING,
-    "score": ("new_data", "interval_level", "model", *NEW_ROWS, "sheet"),
-    "predict": ("model", "sheet", "range", *NEW_ROWS),
-    "export": ("model",),
-    "simulate": ("simulate_rows", "expression", "model", *SIMULATING, *_ROWS),
-    "explore": ("model", *(name for name in _ROWS if name != "missing")),
-    "search": (*_of("Search"), "model", *_ROWS, *(name for name in _ONE_NETWORK if name != "hidden")),
-    "adopt": ("adopt", "model"),
-    "importance": (*_of("Importance"), "model", *_ROWS, *_ONE_NETWORK),
-    "crossvalidate": (*_of("Cross-validation"), "model", *_ROWS, *_NETWORKS),
-}
-USES = {job: tuple(dict.fromkeys(names)) for job, names in _USES.items()}
+TRAINING = _once(*_FIRST, *_of("Data", "Network", "Training", "Stopping", "Scoring", "Simulation"))
+WHOLE_SHEET = (*TRAINING, *_of("Search", "Importance", "Cross-validation", but=["adopt"]))
+SCORE = _once("new_data", "interval_level", "model", *NEW_ROWS, "sheet")
+SIMULATE = _once("simulate_rows", "expression", "model", *SIMULATING, *_ROWS)
+EXPLORE = ("model", *(name for name in _ROWS if name != "missing"))
+SEARCH = (*_of("Search"), "model", *_ROWS, *(name for name in _ONE_NETWORK if name != "hidden"))
+IMPORTANCE = (*_of("Importance"), "model", *_ROWS, *_ONE_NETWORK)
+CROSSVALIDATE = (*_of("Cross-validation"), "model", *_ROWS, *_NETWORKS)
 FOR_SUBSETS_ALONE = frozenset(_ONE_NETWORK) - frozenset(SHUFFLING)
 
 

@@ -22,10 +22,11 @@ RESULTS = {
     "Importance": "Importance",
     "CrossValidation": "Cross-validation",
 }
-"""What follows the model's prefix and an underscore in each result sheet's name, with the label of its link."""
+"""What follows the model's name and an underscore in each result sheet's name, with the label of its link."""
 
 OF_THE_DATA = ("Explore", "Search", "CrossValidation")
 """The sheets that do not describe the stored model, and so stay true when it is trained again."""
+OF_THE_MODEL = tuple(kind for kind in RESULTS if kind not in OF_THE_DATA)
 
 
 def is_setup_name(sheet: str) -> bool:

@@ -16,7 +16,7 @@ from xlnn.settings.scoring import ScoringSettings
 from xlnn.settings.studies import StudySettings
 
 
-class _Prefix(Kind):
+class _ModelName(Kind):
     """Starts sheet names, which may have 31 characters, and defined names, of which Excel refuses C1_RMSE."""
 
     @property
@@ -33,7 +33,9 @@ class _Prefix(Kind):
 class Settings(StudySettings, ScoringSettings, NetworkSettings, DataSettings):
     """The value of every setting. Make one with `choose`."""
 
-    model: str = Group("Output")("NNP", _Prefix(), "Starts the result sheets' names. Change it to keep several models.")
+    model: str = Group("Output")(
+        "NNP", _ModelName(), "Starts the result sheets' names. Change it to keep several models."
+    )
     given: frozenset[str] = frozenset()
     """The settings that the user chose; the rest have their method's default."""
 

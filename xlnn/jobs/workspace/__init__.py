@@ -9,18 +9,11 @@ from xlnn.data.dataset import Dataset
 from xlnn.data.prepare import prepare
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
+from xlnn.jobs.workspace.choices import Choices
 from xlnn.jobs.workspace.column_changes import ignore_own_results, update_columns
-from xlnn.jobs.workspace.flags import lay_over, names_another_sheet, with_flags
+from xlnn.jobs.workspace.flags import names_another_sheet, with_flags
 from xlnn.jobs.workspace.roles import Cast, settle_roles
-from xlnn.jobs.workspace.sheet_names import (
-    find_setup,
-    free_prefix,
-    own_sheets,
-    reading_as,
-    setup_copies,
-    setup_name,
-    stored_model,
-)
+from xlnn.jobs.workspace.sheet_names import own_sheets, reading_as, stored_model
 from xlnn.jobs.workspace.source import source_settings, table_at, training_table
 from xlnn.model import Model
 from xlnn.problems import Problem, Problems
@@ -31,7 +24,6 @@ from xlnn.report.catalogue import RESULTS
 from xlnn.report.render.blocks import Sheet
 from xlnn.report.results.blocks.six_sigma import limits_area
 from xlnn.report.setup.contents import Setup
-from xlnn.report.setup.reader import read_setup
 from xlnn.report.setup.sheet import column_remarks, setup_sheet
 from xlnn.settings import Settings
 
@@ -45,7 +37,7 @@ class Imported(NamedTuple):
 
 
 class Workspace:
-    """Each part is made from the one before, when a job first asks for it: `chosen`, `table`, `with_roles`, `dataset`.
+    """Each part is made from the one before, when a job first asks for it: `chosen`, `table`, `settings`, `dataset`.
 
     With `setting_up`, a column that has gone is dropped from the setup sheet, where other jobs stop and name it.
     """
@@ -61,80 +53,71 @@ class Workspace:
         if writes:
             host.check_writable()
         self.host, self.setting_up, self._imported = host, setting_up, imported
-        self.flags = {**given, **({"sheet": imported.sheet.name, "range": None} if imported else {})}
         # Faults on the setup sheet wait here, to be reported together with those of the data.
         self._problems = Problems()
-        found = find_setup(host)
-        self.setup_name, self.has_setup = setup_name(host), found is not None
-        self.saved = read_setup(host.read(found), host.formulas(found), self._problems) if found else Setup()
-        self.notes = [
-            f"The settings are those of {found}. Its copy {copy} has no effect." for copy in setup_copies(host)
-        ]
+        source = {"sheet": imported.sheet.name, "range": None} if imported else {}
+        self.choices = Choices(host, {**given, **source}, self._problems)
 
-    @cached_property
-    def prefix(self) -> str:
-        """What the names of the result sheets start with."""
-        wanted = lay_over(self.flags, self.saved).model
-        prefix = free_prefix(self.host, wanted)
-        if prefix != wanted:
-            self.notes.append(
-                f"The workbook has sheets or names that start with {wanted}_ and that xlnn did not make. "
-                f"They are untouched, and xlnn's start with {prefix}_."
-            )
-        return prefix
-
-    @cached_property
-    def _asked(self) -> Settings:
-        return replace(lay_over(self.flags, self.saved), model=self.prefix)
+    @property
+    def saved(self) -> Setup:
+        return self.choices.saved
 
     @property
     def chosen(self) -> Settings:
-        """The settings without a look at the table: the columns' roles are only those that flags give."""
+        """The settings for a job that needs no table."""
         with self._problems:
-            return self._asked
+            return self.choices.settings
+
+    @property
+    def model_name(self) -> str:
+        """What the names of the result sheets start with."""
+        return self.choices.settings.model
 
     @cached_property
-    def table(self) -> DataTable:
+    def _table_and_notes(self) -> tuple[DataTable, list[str]]:
         if self._imported:
-            return self._imported.table
+            return self._imported.table, []
         in_use = [name for name, role in self.saved.roles.items() if role not in ("ignored", None)]
-        table, notes = training_table(self.host, self._asked, in_use, may_have_moved="sheet" not in self.flags)
-        self.notes += notes
-        return table
+        may_have_moved = "sheet" not in self.choices.flags
+        return training_table(self.host, self.choices.settings, in_use, may_have_moved)
+
+    @property
+    def table(self) -> DataTable:
+        return self._table_and_notes[0]
 
     @cached_property
     def _cast(self) -> Cast:
         """Every column's role: as flags say, else as the setup sheet has it, else as proposed."""
-        is_same = not names_another_sheet(self.flags, self.saved)
-        may_drop = self.setting_up or not is_same or "range" in self.flags
+        flags = self.choices.flags
+        is_same = not names_another_sheet(flags, self.saved)
+        may_drop = self.setting_up or not is_same or "range" in flags
         setup, notes = update_columns(self.saved, self.table, is_same, None if may_drop else self._problems)
-        setup, ignored = ignore_own_results(setup, self.table, lambda: stored_model(self.host, self.prefix))
-        cast = settle_roles(setup, self.table, self._asked, self.flags, self._problems)
-        self.notes += notes + ignored + cast.notes
-        return cast
+        setup, ignored = ignore_own_results(setup, self.table, lambda: stored_model(self.host, self.model_name))
+        cast = settle_roles(setup, self.table, self.choices.settings, flags, self._problems)
+        return cast._replace(notes=[*notes, *ignored, *cast.notes])
 
     @property
-    def with_roles(self) -> Settings:
-        """The settings with every column's role, for a job that needs no output."""
+    def settings(self) -> Settings:
+        """`chosen`, with every column's role. The targets are in the table's order."""
         with self._problems:
-            return self._cast.settings
+            targets = tuple(name for name, role in self._cast.setup.roles.items() if role == "output")
+            return replace(self._cast.settings, target=targets)
+
+    @property
+    def table_notes(self) -> list[str]:
+        """How the settings, the table and its roles were found, for a job that uses the table."""
+        return [*self.choices.notes, *self._table_and_notes[1], *self._cast.notes]
 
     @cached_property
     def dataset(self) -> Dataset:
         with self._problems:
-            if self.has_setup and not self._cast.settings.target:
+            if self.choices.has_sheet and not self._cast.settings.target:
                 raise Problem(
-                    f"No column has the role output. On {self.setup_name}, choose output as the role of the column to "
-                    "predict. If the sheet does not list your columns yet, use Set Up first.",
+                    f"No column has the role output. On {self.choices.sheet_name}, choose output as the role of the "
+                    "column to predict. If the sheet does not list your columns yet, use Set Up first.",
                     next(iter(self.saved.role_cells.values()), None),
                 )
             return prepare(self.table, self._cast.settings)[0]
-
-    @property
-    def settings(self) -> Settings:
-        """Those of `dataset`."""
-        targets = tuple(target.name for target in self.dataset.targets)
-        return replace(self.with_roles, target=targets)
 
     @cached_property
     def model(self) -> Model:
@@ -148,25 +131,31 @@ class Workspace:
 
     def table_at(self, text: str, wanted: Sequence[str] = ()) -> DataTable:
         """The table that a setting names: a sheet, a range, a defined name or a file."""
-        return table_at(self.host, text, self._asked.sheet, wanted)
+        return table_at(self.host, text, self.choices.settings.sheet, wanted)
 
     def setup(self, changes: Mapping[str, Any] = {}) -> Setup:
         """What the setup sheet holds after this job. `changes` are parsed values, of which None clears one."""
-        settings = self.with_roles
+        settings = self.settings
         facts: dict[str, Any] = {"method": settings.method, "model": settings.model}
         if not self._imported:
-            facts |= source_settings(self.host, self.table, settings.range, is_new="range" in self.flags)
-        return with_flags(self._cast.setup, self.flags).changed(facts | dict(changes))
+            facts |= source_settings(self.host, self.table, settings.range, is_new="range" in self.choices.flags)
+        return with_flags(self._cast.setup, self.choices.flags).changed(facts | dict(changes))
 
     def setup_sheet(self, changes: Mapping[str, Any] = {}) -> Sheet:
         """The sheet of `setup`."""
-        setup = self.setup(changes)
-        if lost := setup.unmovable_formulas():
-            self.notes.append(
-                f"The rows of {self.setup_name} may have moved, so the formulas that pointed at them are now values: "
-                f"{listed(lost, 10)}."
+        remarks = column_remarks(self.table, self.settings, self._cast.reasons)
+        return setup_sheet(self.choices.sheet_name, self.setup(changes), remarks)
+
+    @property
+    def setup_notes(self) -> list[str]:
+        """`table_notes`, and what is lost by writing the setup sheet again."""
+        notes = self.table_notes
+        if lost := self.setup().unmovable_formulas():
+            notes.append(
+                f"The rows of {self.choices.sheet_name} may have moved, so the formulas that pointed at them are now "
+                f"values: {listed(lost, 10)}."
             )
-        return setup_sheet(self.setup_name, setup, column_remarks(self.table, self.with_roles, self._cast.reasons))
+        return notes
 
     def publish(
         self,
@@ -177,7 +166,9 @@ class Workspace:
     ) -> Outcome:
         """Write the sheets, all or none, with their links. The first is the one to open."""
         present = {name.casefold() for name in (*own_sheets(self.host), *(sheet.name for sheet in sheets))}
-        links = {"Setup": self.setup_name} | {label: f"{self.prefix}_{kind}" for kind, label in RESULTS.items()}
+        links = {"Setup": self.choices.sheet_name} | {
+            label: f"{self.model_name}_{kind}" for kind, label in RESULTS.items()
+        }
         links = {label: name for label, name in links.items() if name.casefold() in present}
         order = {name.casefold(): at for at, name in enumerate(links.values())}
         written = [
@@ -189,4 +180,4 @@ class Workspace:
         self.host.progress(1, "Writing the sheets")
         host_notes = self.host.write(written, sheets[0].name)
         names = [sheets[0].name, *(sheet.name for sheet in written if sheet.name != sheets[0].name)]
-        return Outcome(names, list(summary), list(dict.fromkeys([*self.notes, *notes, *host_notes])), figures)
+        return Outcome(names, list(summary), list(dict.fromkeys([*self.choices.notes, *notes, *host_notes])), figures)

@@ -1,6 +1,6 @@
 """How the settings that a job is given, as flags or keywords, go together with those of the setup sheet."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from xlnn.jobs.workspace.roles import role_settings
@@ -28,7 +28,7 @@ def with_flags(setup: Setup, flags: Mapping[str, object]) -> Setup:
     return setup.changed({key: parse(key, value) for key, value in flags.items() if DECLARED[key].on_sheet})
 
 
-def saved_notes(flags: Mapping[str, object], saved: Setup, used: Settings, sheet: str, unseen: bool) -> list[str]:
+def saved_notes(flags: Collection[str], saved: Setup, used: Settings, sheet: str, unseen: bool) -> list[str]:
     """Which values of the setup sheet were passed over and, if the user may not have it in view, which counted."""
     own = {key: value for key, value in saved.choices().items() if key not in ("sheet", "range", "method", *flags)}
     idle = [key for key in own if key not in used.given and key not in PER_COLUMN]

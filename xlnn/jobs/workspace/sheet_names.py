@@ -13,7 +13,7 @@ from xlnn.report.setup.reader import is_setup
 from xlnn.report.stored.sheet import read_model
 from xlnn.settings import DECLARED, Settings
 
-_LONGEST_PREFIX = 11
+_LONGEST_MODEL_NAME = 11
 
 
 def own_sheets(host: Host) -> dict[str, str]:
@@ -44,33 +44,35 @@ def setup_copies(host: Host) -> list[str]:
     return [sheet.name for sheet in host.sheets() if re.sub(r" \(\d+\)$", "", sheet.name) == found != sheet.name]
 
 
-def free_prefix(host: Host, wanted: str) -> str:
+def free_model_name(host: Host, wanted: str) -> str:
     """`wanted`, or the first of wanted2, wanted3... under which nothing of the user's would be overwritten."""
     foreign = {sheet.name.casefold() for sheet in host.sheets() if not sheet.own}
     own = own_sheets(host)
     names = host.names()
 
-    def is_theirs(name: str, prefix: str) -> bool:
+    def is_theirs(name: str, model_name: str) -> bool:
         # When a model's sheets are deleted, its names stay, and some point only at each other.
-        is_left_over = re.search(rf"(?i)\b{prefix}_(Step|Stored)_", names[name]) or "_step_" in name.casefold()
-        return model_of(name) == prefix.lower() and not (is_left_over or may_redefine(name, names[name], None, "", own))
+        is_left_over = re.search(rf"(?i)\b{model_name}_(Step|Stored)_", names[name]) or "_step_" in name.casefold()
+        return model_of(name) == model_name.lower() and not (
+            is_left_over or may_redefine(name, names[name], None, "", own)
+        )
 
-    def is_free(prefix: str) -> bool:
-        sheets = {f"{prefix}_{kind}".casefold() for kind in RESULTS}
-        return not sheets & foreign and not any(is_theirs(name, prefix) for name in names)
+    def is_free(model_name: str) -> bool:
+        sheets = {f"{model_name}_{kind}".casefold() for kind in RESULTS}
+        return not sheets & foreign and not any(is_theirs(name, model_name) for name in names)
 
-    numbered = (f"{wanted[: _LONGEST_PREFIX - len(str(number))]}{number}" for number in count(2))
+    numbered = (f"{wanted[: _LONGEST_MODEL_NAME - len(str(number))]}{number}" for number in count(2))
     return wanted if is_free(wanted) else next(filter(is_free, numbered))
 
 
-def stored_prefix(host: Host, wanted: str | None) -> str:
-    """The prefix of the stored model that is meant: `wanted`, or else the default one, or else the only one."""
+def stored_model_name(host: Host, wanted: str | None) -> str:
+    """The name of the stored model that is meant: `wanted`, or else the default one, or else the only one."""
     stored = [sheet.name[: -len("_Stored")] for sheet in host.sheets() if sheet.name.casefold().endswith("_stored")]
-    ours = [prefix for prefix in stored if f"{prefix}_stored".casefold() in own_sheets(host)]
+    ours = [model_name for model_name in stored if f"{model_name}_stored".casefold() in own_sheets(host)]
     # A sheet that has lost its marker can still be read, and its own checks tell whether it is whole.
-    for prefix in ours or stored:
-        if prefix.casefold() == (wanted or DECLARED["model"].default).casefold():
-            return prefix
+    for model_name in ours or stored:
+        if model_name.casefold() == (wanted or DECLARED["model"].default).casefold():
+            return model_name
     if wanted is None and len(ours) == 1:
         return ours[0]
     if not ours:
@@ -80,7 +82,7 @@ def stored_prefix(host: Host, wanted: str | None) -> str:
 
 
 def stored_model(host: Host, wanted: str | None) -> Model:
-    return read_model(host.read(f"{stored_prefix(host, wanted)}_Stored"))
+    return read_model(host.read(f"{stored_model_name(host, wanted)}_Stored"))
 
 
 def reading_as(model: Model, settings: Settings) -> Model:

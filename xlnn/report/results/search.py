@@ -37,7 +37,7 @@ class Choice(NamedTuple):
     settings: dict[str, Any]
 
 
-def search_sheet(result: Search, prefix: str) -> Sheet:
+def search_sheet(result: Search, model_name: str) -> Sheet:
     charts, chart_data = _charts(result)
     how = (
         "To use a network, select its row and press Use This Row on the ribbon, or use the command xlnn adopt with "
@@ -53,7 +53,7 @@ def search_sheet(result: Search, prefix: str) -> Sheet:
     if result.carried:
         shown = {name: Cell(DECLARED[name].kind.show(value), GENERAL) for name, value in result.carried.items()}
         blocks.append(Table.of_facts(_CARRIED_TITLE, shown))
-    return Sheet(f"{prefix}_Search", _TITLES[result.kind], blocks, chart_data)
+    return Sheet(f"{model_name}_Search", _TITLES[result.kind], blocks, chart_data)
 
 
 def _charts(result: Search) -> tuple[Charts, list[Table]]:

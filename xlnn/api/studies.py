@@ -1,0 +1,32 @@
+"""The studies' results as Python gets them: shown in one line, and not with all their tables."""
+
+from textwrap import shorten
+
+from xlnn.analysis.studies import crossvalidation, explore, importance, search, subsets
+
+
+class _Brief:
+    summary: list[str]
+
+    def __repr__(self) -> str:
+        return f"<xlnn {type(self).__name__}: {shorten(' '.join(self.summary), 100)} See {', '.join(vars(self))}.>"
+
+
+class CrossValidation(_Brief, crossvalidation.CrossValidation):
+    pass
+
+
+class Exploration(_Brief, explore.Exploration):
+    pass
+
+
+class Importance(_Brief, importance.Importance):
+    pass
+
+
+class Search(_Brief, search.Search):
+    pass
+
+
+class Subsets(_Brief, subsets.Subsets):
+    pass

@@ -1,0 +1,89 @@
+"""From a trained model to its sheets."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from xlnn.analysis.scores import partition_scores
+from xlnn.data.dataset import PARTITIONS
+from xlnn.jobs import Outcome
+from xlnn.jobs.score import new_score_sheet_for
+from xlnn.jobs.simulate import simulation_sheet_for
+from xlnn.jobs.workspace import Workspace
+from xlnn.jobs.workspace.flags import saved_notes
+from xlnn.jobs.workspace.sheet_names import own_sheets
+from xlnn.reading.table import DataTable
+from xlnn.report.catalogue import OF_THE_DATA, RESULTS
+from xlnn.report.render.blocks import Sheet, Text
+from xlnn.report.results.output import output_sheet
+from xlnn.report.results.scores import score_sheets, vacant_score_sheet
+from xlnn.report.results.train_log import train_log_sheet
+from xlnn.report.stored.calculator import typical_row
+from xlnn.report.stored.model_sheets import model_sheets
+from xlnn.training.fit import Fitted
+
+
+def publish_fit(
+    work: Workspace,
+    fitted: Fitted,
+    changes: Mapping[str, Any],
+    new_data: DataTable | None = None,
+    seconds: Mapping[str, float] = {},
+) -> Outcome:
+    """Score the model, and write its sheets. `changes` are the settings of the training that the setup sheet lacks."""
+    began = time.perf_counter()
+    work.host.progress(0.9, "Scoring")
+    dataset, settings, model = fitted.dataset, fitted.settings, fitted.model
+    dialog, notes = _setup_sheet(work, changes)
+    notes += [*dataset.notes, *fitted.notes]
+    sheets = [train_log_sheet(fitted), *score_sheets(fitted, work.earlier)]
+    sheets += model_sheets(model, settings.model, typical_row(model, dataset.x[dataset.parts["training"]]))
+    extras = [] if new_data is None else [new_score_sheet_for(new_data, model, settings)]
+    extras += [simulation_sheet_for(dataset, model, settings, work.earlier)] if settings.simulate_rows else []
+    for sheet, its_notes in extras:
+        sheets.append(sheet)
+        notes += its_notes
+    notes = list(dict.fromkeys(notes))
+    seconds = {**seconds, "Training": fitted.seconds, "Scoring": time.perf_counter() - began}
+    output, verdict = output_sheet(fitted, notes, seconds)
+    sheets = [output, *sheets, *dialog]
+    if fitted.trained.interrupted:
+        verdict = [*verdict, fitted.trained.stopped]
+    return work.publish([*sheets, *_emptied(work, fitted, sheets)], notes, _figures(fitted), verdict)
+
+
+def _setup_sheet(work: Workspace, changes: Mapping[str, Any]) -> tuple[list[Sheet], list[str]]:
+    """The sheet to write, if any, and notes. One that is up to date stays exactly as the user left it."""
+    choices = work.choices
+    given = {*choices.flags, *changes.keys() - {"method"}}
+    passed_over = saved_notes(given, work.saved, work.settings, choices.sheet_name, work.setting_up)
+    if choices.has_sheet and work.setup(changes).says_the_same(work.saved):
+        return [], [*work.table_notes, *passed_over]
+    return [work.setup_sheet(changes)], [*work.setup_notes, *passed_over]
+
+
+def _emptied(work: Workspace, fitted: Fitted, made: Sequence[Sheet]) -> list[Sheet]:
+    """The earlier model's sheets that this run does not make. They stay, empty, for whatever points at them."""
+    model_name, targets = fitted.settings.model, [target.name for target in fitted.dataset.targets]
+    left = own_sheets(work.host).keys() - {sheet.name.casefold() for sheet in made}
+    why = "This sheet was about an earlier model, and the last training did not make it."
+    sheets = []
+    for kind, label in RESULTS.items():
+        if f"{model_name}_{kind}".casefold() in left and kind not in OF_THE_DATA:
+            partition = kind.removesuffix("Score").lower()
+            if partition in PARTITIONS:
+                sheets.append(vacant_score_sheet(model_name, partition, targets, why))
+            else:
+                sheets.append(Sheet(f"{model_name}_{kind}", label, [Text(f"{why} Make it again, or delete it.")]))
+    return sheets
+
+
+def _figures(fitted: Fitted) -> dict[str, object]:
+    """`scores` are those of the first target."""
+    scores = {
+        target: {partition: figures._asdict() for partition, figures in parts.items()}
+        for target, parts in partition_scores(fitted.dataset, fitted.predicted).items()
+    }
+    facts = {"model": fitted.settings.model, "method": fitted.settings.method, "seed": fitted.seed}
+    facts["interrupted"] = fitted.trained.interrupted
+    return {"scores": next(iter(scores.values())), "scores_by_target": scores, **facts}
