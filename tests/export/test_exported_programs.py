@@ -12,6 +12,7 @@ from support.random_models import assert_same, cells_of, random_model, random_ro
 from support.tools import need
 
 from xlnn.export import EXPORTS
+from xlnn.export.equation import output_name
 from xlnn.problems import Problem
 
 NODE = """
@@ -43,7 +44,7 @@ def answers(to, model, rows, folder):
 def numbers(model, found):
     def row(answer):
         if isinstance(answer, dict):
-            return [answer[target.name] for target in model.targets]
+            return [answer[output_name(target)] for target in model.targets]
         return [np.nan] * len(model.targets) if isinstance(answer, str) else [answer]
 
     return [row(answer) for answer in found]
@@ -114,7 +115,7 @@ def pmml():
         read = pypmml.Model.fromString(EXPORTS["pmml"](model))
         records = [{name: cell for name, cell in row.items() if cell is not None} for row in by_name(model, rows)]
         results = [dict(read.predict(record)) for record in records]
-        return [[result[f"Prediction: {target.name}"] for target in model.targets] for result in results]
+        return [[result[f"Prediction: {output_name(target)}"] for target in model.targets] for result in results]
 
     return predict
 

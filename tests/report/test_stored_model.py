@@ -41,6 +41,7 @@ def assert_alike(read, model):
         (it.name, it.kind, it.levels) for it in (*model.coding.inputs, *model.targets)
     ]
     assert read.facts == model.facts
+    assert read.assess(x, 0.8).unlike.tolist() == model.assess(x, 0.8).unlike.tolist()
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +63,8 @@ def test_any_model_comes_back_exactly(tmp_path_factory, seed):
     assert read.coding == model.coding
     assert read.targets == model.targets
     x = random_rows(model, seed)
-    np.testing.assert_array_equal(read.predict(x), model.predict(x))
+    np.testing.assert_equal(tuple(read.assess(x, 0.9)), tuple(model.assess(x, 0.9)))
+    np.testing.assert_array_equal(read.typical, model.typical)
 
 
 @given(st.lists(st.text(st.characters(), min_size=1), min_size=11, max_size=11, unique=True))
@@ -185,8 +187,8 @@ def test_a_table_from_another_model_is_refused(grid, tmp_path):
 
 def test_a_newer_format_asks_for_an_update(grid):
     cells = grid.cells.copy()
-    cells[grid.cells[:, 1].tolist().index("Format version"), 2] = 2.0
-    assert "format version 2 (NNP_Stored!C9)" in str(refusal(grid, cells))
+    cells[grid.cells[:, 1].tolist().index("Format version"), 2] = 3.0
+    assert "format version 3 (NNP_Stored!C9)" in str(refusal(grid, cells))
 
 
 def test_another_program_s_sheet_is_refused():

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 
-from xlnn.data.coding import Coding, Feature
-from xlnn.model import Model
-from xlnn.network.layers import EXP_CEILING
+import numpy as np
+
+from xlnn.arrays import Floats
+from xlnn.data.coding import Coding, Feature, Target
+from xlnn.model import Model, Spread
+from xlnn.network.layers import BELLS, EXP_CEILING
 
 ACTIVATION_FORMULAS = {
     "linear": "{z}",
@@ -14,6 +17,9 @@ ACTIVATION_FORMULAS = {
     "relu": "MAX(0,{z})",
     "softmax": "EXP({z}-MAX({all}))/SUMPRODUCT(EXP({all}-MAX({all})))",
     "exp": f"EXP(MIN({{z}},{EXP_CEILING:g}))",
+    "bell": "EXP(-{z})",
+    "cusp": "EXP(-SQRT({z}))",
+    "soft_cusp": "(1+SQRT({z}))*EXP(-SQRT({z}))",
 }
 _SHAPE_FORMULAS = {
     "linear": "{z}",
@@ -26,9 +32,13 @@ _SHAPE_FORMULAS = {
     "unit_l2": "IF({norm}=0,0,{z}/{norm})",
     "level": "IF({z}=0,1,0)",
     "bit": "MOD(INT({z}),2)",
+    "sine": "SIN(2*PI()*({z}-INT({z})))",
+    "weekday": "IF(MOD(INT({z}),7)=0,1,0)",
 }
 DATE_SHIFT = "(36526-DATE(2000,1,1))"
 """The days to add to a date of the workbook, which may count from 1904, for its day count in the 1900 system."""
+LEVEL = 0.9
+"""Of the interval that the calculator and the exported programs give."""
 Digits = Callable[[float], str]
 
 
@@ -44,6 +54,26 @@ def rounded(number: float) -> str:
     return in_full(float(f"{number:.7g}"))
 
 
+def output_name(target: Target) -> str:
+    """The classes of one column share its name, so each is told by its level."""
+    return f"{target.name} is {target.levels[0]}" if target.levels else target.name
+
+
+def spreads_at(model: Model) -> list[tuple[Spread, Floats]]:
+    """Each spread with its (2, targets) multipliers for LEVEL. None at all if the interval has no finite size."""
+    if model.intervals is None:
+        return []
+    spreads = [(spread, model.intervals.multipliers(spread, LEVEL)) for spread in model.intervals.spreads]
+    return spreads if all(np.isfinite(multipliers).all() for _, multipliers in spreads) else []
+
+
+def clipped(formula: str, low: float, high: float, digits: Digits = in_full) -> str:
+    for bound, limit in (("MAX", low), ("MIN", high)):
+        if math.isfinite(limit):
+            formula = f"{bound}({digits(limit)},{formula})"
+    return formula
+
+
 def scaled_formula(feature: Feature, value: str, digits: Digits = in_full) -> str:
     """(v − center) / scale, in a form that binds as a product does."""
     if feature.center:
@@ -54,8 +84,7 @@ def scaled_formula(feature: Feature, value: str, digits: Digits = in_full) -> st
 def feature_formula(feature: Feature, value: str, gap: str, norm: str, digits: Digits = in_full) -> str:
     """`value` is the filled value or the level's number, `gap` is 1 for a gap, and `norm` is the row's unit norm."""
     formula = _SHAPE_FORMULAS[feature.shape].format(z=scaled_formula(feature, value, digits), gap=gap, norm=norm)
-    for bound, limit in (("MAX", feature.low), ("MIN", feature.high)):
-        formula = f"{bound}({digits(limit)},{formula})" if math.isfinite(limit) else formula
+    formula = clipped(formula, feature.low, feature.high, digits)
     return f"IF({value}=0,{digits(feature.average)},{formula})" if feature.shape in ("level", "bit") else formula
 
 
@@ -87,13 +116,38 @@ def equation_lines(model: Model) -> Iterator[str]:
         sources = [f"x{at + 1}" for at in member.uses]
         for weights, bias, activation in member.network:
             names = [f"h{neurons + at + 1}" for at in range(len(bias))]
+            taken, passed = sources[: len(weights)], sources[len(weights) :]
             for name, column, constant in zip(names, weights.T.tolist(), bias.tolist(), strict=True):
-                total = _sum(constant, column, sources)
-                yield f"{name} = {total if activation == 'linear' else f'{activation}({total})'}"
-            sources, neurons = names, neurons + len(names)
-        outputs.append(sources)
-    for target, its in zip(model.targets, zip(*outputs, strict=True), strict=True):
-        yield f"[{target.name}] = {_sum(target.center, [target.scale * m.weight for m in model.members], its)}"
+                total = (_distance if activation in BELLS else _sum)(constant, column, taken)
+                yield f"{name} = {_activated(activation, total)}"
+            sources, neurons = names + passed, neurons + len(names)
+        outputs.append(sources if member.gate is None else [f"x{member.gate + 1}·{name}" for name in sources])
+    shares = [member.weight for member in model.members]
+    for at, (target, its) in enumerate(zip(model.targets, zip(*outputs, strict=True), strict=True), 1):
+        if model.link == "linear":
+            total = _sum(target.center, [target.scale * share for share in shares], its)
+        else:
+            yield f"y{at} = {_activated(model.link, _sum(0, shares, its))}"
+            total = _sum(target.center, [target.scale], [f"y{at}"])
+        yield f"[{output_name(target)}] = {clipped(total, target.low, target.high, rounded)}"
+    yield from bell_lines(model)
+
+
+def bell_lines(model: Model) -> Iterator[str]:
+    """What the model's radial activations stand for."""
+    used = {layer.activation for member in model.members for layer in member.network}
+    for bell in BELLS:
+        if bell in used:
+            yield f"{bell}(z) = {ACTIVATION_FORMULAS[bell].format(z='z')}"
+
+
+def _activated(activation: str, total: str) -> str:
+    return total if activation == "linear" else f"{activation}({total})"
+
+
+def _distance(narrowness: float, centre: Sequence[float], names: Sequence[str]) -> str:
+    squares = (f"({name} {'+' if c < 0 else '−'} {rounded(abs(c))})²" for c, name in zip(centre, names, strict=True))
+    return f"{rounded(narrowness)}·({' + '.join(squares)})"
 
 
 def _sum(constant: float, weights: Sequence[float], names: Sequence[str]) -> str:

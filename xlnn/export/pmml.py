@@ -1,19 +1,23 @@
 """The model as one PMML 4.4 NeuralNetwork.
 
-The members' layers follow each other, and a last linear layer adds their outputs up in the targets' units. A row that
-the model refuses has a missing input, so its result is missing.
+The members' layers follow each other, and the last layers add their outputs up, apply the link and give the targets'
+units. A row that the model refuses has a missing input, so its result is missing.
 """
 
+import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count
 
 import numpy as np
 
+from xlnn.data.coding import Target
+from xlnn.export.equation import output_name
 from xlnn.export.pmml_coding import GATE, Fields
+from xlnn.export.pmml_layers import derived_start
 from xlnn.export.pmml_tags import derived_field, lines, ref, tag
 from xlnn.model import Model
-from xlnn.network.layers import EXP_CEILING, Layer
+from xlnn.network.layers import EXP_CEILING, Layer, Network
 from xlnn.problems import Problem
 
 _ACTIVATIONS = {"linear": "identity", "sigmoid": "logistic", "tanh": "tanh", "relu": "rectifier", "exp": "exponential"}
@@ -26,31 +30,32 @@ def pmml_document(model: Model) -> str:
     for text in (text for item in (*inputs, *targets) for text in (item.name, *item.levels)):
         if _NOT_XML.search(text):
             raise Problem(f"{text!r} has a control character, which PMML cannot hold. Remove it, and train again.")
-    fields = Fields(model)
-    kinds = {item.name: item.kind for item in inputs} | {target.name: "number" for target in targets}
+    fields, names = Fields(model), [output_name(target) for target in targets]
+    kinds = {item.name: item.kind for item in inputs} | dict.fromkeys(names, "number")
     dictionary = [
         tag("DataField", name=name, optype=_optype(kind), dataType=_TYPES[kind]) for name, kind in kinds.items()
     ]
     schema = [
         *(tag("MiningField", name=item.name) for item in inputs),
-        *(tag("MiningField", name=target.name, usageType="target") for target in targets),
+        *(tag("MiningField", name=name, usageType="target") for name in names),
     ]
     results = [
-        tag(
-            "OutputField", name=f"Prediction: {t.name}", dataType="double", feature="predictedValue", targetField=t.name
-        )
-        for t in targets
+        tag("OutputField", name=f"Prediction: {name}", dataType="double", feature="predictedValue", targetField=name)
+        for name in names
     ]
-    coded = [f"x{number}" for number in range(1, len(model.coding.features) + 1)]
+    starts = [derived_start(fields, member, f"m{number}") for number, member in enumerate(model.members, 1)]
+    derived, sources, networks = zip(*starts, strict=True)
+    taken = dict.fromkeys([*chain(*sources), GATE])
     network = [
         lines("MiningSchema", schema),
         lines("Output", results),
-        lines("LocalTransformations", fields.derived()),
-        lines("NeuralInputs", [tag("NeuralInput", derived_field(fields.own(key)), id=key) for key in [*coded, GATE]]),
-        *_layers(model, coded),
+        lines("Targets", map(_bounds, targets)),
+        lines("LocalTransformations", chain(fields.derived(), *derived)),
+        lines("NeuralInputs", [tag("NeuralInput", derived_field(fields.own(key)), id=key) for key in taken]),
+        *_layers(model, sources, networks),
         lines(
             "NeuralOutputs",
-            [tag("NeuralOutput", derived_field(ref(t.name)), outputNeuron=f"y{at}") for at, t in enumerate(targets, 1)],
+            [tag("NeuralOutput", derived_field(ref(name)), outputNeuron=f"y{at}") for at, name in enumerate(names, 1)],
         ),
     ]
     parts = [
@@ -62,36 +67,44 @@ def pmml_document(model: Model) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{document}\n'
 
 
-def _layers(model: Model, coded: Sequence[str]) -> Iterator[str]:
+def _bounds(target: Target) -> str:
+    limits = {"min": float(target.low), "max": float(target.high)}
+    finite = {side: repr(limit) for side, limit in limits.items() if math.isfinite(limit)}
+    return tag("Target", field=output_name(target), **finite)
+
+
+def _layers(model: Model, taken: Sequence[list[str]], networks: Sequence[Network]) -> Iterator[str]:
+    """Each member's network takes the values with the keys in `taken`."""
     ids = (f"n{number}" for number in count(1))
     outputs = []
-    for member in model.members:
-        sources = [coded[at] for at in member.uses]
-        for layer in member.network:
+    for sources, network in zip(taken, networks, strict=True):
+        for layer in network:
             neurons = [next(ids) for _ in layer.bias]
             yield from (_capped_exp if layer.activation == "exp" else _plain)(neurons, sources, layer)
             sources = neurons
         outputs += sources
-    scales = np.diag([target.scale for target in model.targets])
-    weights = np.vstack([member.weight * scales for member in model.members])
-    total = Layer(weights, np.array([target.center for target in model.targets]), "linear")
-    yield from _plain([f"y{at + 1}" for at in range(len(scales))], outputs, total)
+    centers, scales = np.array([(target.center, target.scale) for target in model.targets]).T
+    shares = np.vstack([member.weight * np.eye(len(scales)) for member in model.members])
+    linked = [next(ids) for _ in scales]
+    total = Layer(shares, np.zeros(len(scales)), model.link)
+    yield from (_capped_exp if model.link == "exp" else _plain)(linked, outputs, total)
+    yield from _plain([f"y{at + 1}" for at in range(len(scales))], linked, Layer(np.diag(scales), centers, "linear"))
 
 
 def _plain(neurons: Sequence[str], sources: Sequence[str], layer: Layer) -> Iterator[str]:
-    links = (dict(zip(sources, weights, strict=True)) for weights in layer.weights.T.tolist())
+    links = (zip(sources, weights, strict=True) for weights in layer.weights.T.tolist())
     yield _layer(layer.activation, map(_neuron, neurons, links, layer.bias.tolist()))
 
 
 def _capped_exp(neurons: Sequence[str], sources: Sequence[str], layer: Layer) -> Iterator[str]:
     """PMML's exponential has no ceiling, but min(z, c) = z − relu(z − c), which below c keeps every digit of z."""
     yield from _plain([f"{key}z" for key in neurons], sources, layer._replace(activation="linear"))
-    yield _layer("relu", (_neuron(f"{key}r", {f"{key}z": 1}, -EXP_CEILING) for key in neurons))
-    yield _layer("exp", (_neuron(key, {f"{key}z": 1, f"{key}r": -1}, 0) for key in neurons))
+    yield _layer("relu", (_neuron(f"{key}r", [(f"{key}z", 1)], -EXP_CEILING) for key in neurons))
+    yield _layer("exp", (_neuron(key, [(f"{key}z", 1), (f"{key}r", -1)], 0) for key in neurons))
 
 
-def _neuron(key: str, links: Mapping[str, float], bias: float) -> str:
-    connections = (f'<Con from="{at}" weight="{weight!r}"/>' for at, weight in {**links, GATE: 1}.items() if weight)
+def _neuron(key: str, links: Iterable[tuple[str, float]], bias: float) -> str:
+    connections = (f'<Con from="{at}" weight="{weight!r}"/>' for at, weight in [*links, (GATE, 1)] if weight)
     return tag("Neuron", "".join(connections), id=key, bias=repr(bias))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from xlnn.data.coding import Feature, Input
 from xlnn.export.pmml_tags import apply, derived_field, escaped, lines, ref, string, tag
-from xlnn.export.reading import ERROR_WORDS, GAP_WORDS, level_value, takes_gap_words
+from xlnn.export.reading import ERROR_WORDS, GAP_WORDS, averages_unknown, level_values, takes_gap_words
 from xlnn.model import Model
 
 GATE = "accepted"
@@ -36,17 +36,17 @@ class Fields:
                 )
             if item.kind == "date":
                 yield from self._day_count(column)
-            yield self._define(f"v{column}", self._value(column, item))
+            yield self.define(f"v{column}", self._value(column, item))
         for shape, power in (("unit_l1", 1), ("unit_l2", 2)):
             if sizes := [apply("pow", apply("abs", self._scaled(f)), power) for f in features if f.shape == shape]:
-                yield self._define(shape, apply("pow", apply("sum", 0, *sizes), 1 / power))
+                yield self.define(shape, apply("pow", apply("sum", 0, *sizes), 1 / power))
         for number, feature in enumerate(features, 1):
-            yield self._define(f"x{number}", self._coded(feature))
+            yield self.define(f"x{number}", self._coded(feature))
         gaps = [apply("isMissing", self.own(f"v{column}")) for column in range(len(inputs))]
         empty = apply("and", apply("equal", 0, 0), *(apply("isMissing", ref(item.name)) for item in inputs))
-        yield self._define(GATE, apply("if", apply("or", empty, *gaps), _NOTHING, 0))
+        yield self.define(GATE, apply("if", apply("or", empty, *gaps), _NOTHING, 0))
 
-    def _define(self, key: str, expression: str) -> str:
+    def define(self, key: str, expression: str) -> str:
         return derived_field(expression, name=self.prefix + key)
 
     def _value(self, column: int, item: Input) -> str:
@@ -63,7 +63,7 @@ class Fields:
             table = tag("FieldColumnPair", field=f"{self.prefix}key{column}", column="level") + lines(
                 "InlineTable", rows
             )
-            unknown = {"defaultValue": "0"} if self.coding.averages_unknown else {}
+            unknown = {"defaultValue": "0"} if averages_unknown(self.coding, item) else {}
             value = tag("MapValues", table, outputColumn="number", dataType="double", **unknown)
         return apply("if", self._is_gap(column), item.fill if self.coding.fills_gaps else _NOTHING, value)
 
@@ -84,7 +84,7 @@ class Fields:
         is_date = apply("matches", key, string(r"^\d{4}-\d\d-\d\d([ t]\d\d:\d\d(:\d\d)?)?$"))
         for at, (start, length) in enumerate([(1, 4), (6, 2), (9, 2), (12, 2), (15, 2), (18, 2)]):
             place = (tag("Constant", str(number), dataType="integer") for number in (start, length))
-            yield self._define(f"part{column}_{at}", apply("if", is_date, apply("substring", padded, *place), _NOTHING))
+            yield self.define(f"part{column}_{at}", apply("if", is_date, apply("substring", padded, *place), _NOTHING))
         year, month, day, *clock = (self.own(f"part{column}_{at}") for at in range(6))
         early = apply("if", apply("lessThan", month, 3), 1, 0)
         year, month = apply("-", year, early), apply("sum", month, apply("*", 12, early), -3)
@@ -94,8 +94,8 @@ class Fields:
         whole = apply("-", whole, apply("if", apply("lessThan", whole, 61), 1, 0))  # Excel counts a 29 February 1900
         time = apply("sum", *(apply("/", part, n) for part, n in zip(clock, (24, 1440, 86400), strict=True)))
         is_count = apply("matches", key, string(r"^-?\d+(\.\d*)?$"))
-        yield self._define(f"count{column}", apply("if", is_count, key, _NOTHING))
-        yield self._define(f"days{column}", apply("if", is_date, apply("+", whole, time), self.own(f"count{column}")))
+        yield self.define(f"count{column}", apply("if", is_count, key, _NOTHING))
+        yield self.define(f"days{column}", apply("if", is_date, apply("+", whole, time), self.own(f"count{column}")))
 
     def _scaled(self, feature: Feature) -> str:
         return apply("/", apply("-", self.own(f"v{feature.input}"), feature.center), feature.scale)
@@ -110,14 +110,18 @@ class Fields:
                 size = apply("ln", apply("+", apply("abs", z), root))
                 value = apply("*", apply("if", apply("lessThan", z, 0), -1, 1), size)
             case "logistic":
-                value = apply("+", 0.5, apply("*", 0.5, apply("tanh", apply("*", 0.5, z))))
+                value = sigmoid(z)
             case "at_most" | "at_least" | "level":
                 test = {"at_most": "lessOrEqual", "at_least": "greaterOrEqual", "level": "equal"}[feature.shape]
                 value = apply("if", apply(test, z, 0), 1, 0)
             case "missing":
                 value = apply("if", self._is_gap(feature.input), 1, 0)
             case "bit":
-                value = apply("-", apply("floor", z), apply("*", 2, apply("floor", apply("/", z, 2))))
+                value = _remainder(apply("floor", z), 2)
+            case "sine":
+                value = apply("sin", apply("*", 2 * math.pi, _remainder(z, 1)))
+            case "weekday":
+                value = apply("if", apply("equal", _remainder(apply("floor", z), 7), 0), 1, 0)
             case _:
                 norm = self.own(feature.shape)
                 value = apply("if", apply("equal", norm, 0), 0, apply("/", z, norm))
@@ -128,8 +132,19 @@ class Fields:
         return value
 
 
+def sigmoid(z: str) -> str:
+    return apply("+", 0.5, apply("*", 0.5, apply("tanh", apply("*", 0.5, z))))
+
+
+def _remainder(value: str, divisor: int) -> str:
+    """Never negative, whatever an engine's modulo does."""
+    return apply("-", value, apply("*", divisor, apply("floor", apply("/", value, divisor))))
+
+
 def _spellings(item: Input) -> dict[str, int]:
     """Each level's number by its lower-case text. An engine that is handed the number 1 makes 1.0 of it."""
     levels = dict(zip(item.levels, item.numbers, strict=True))
-    values = {repr(value): n for level, n in levels.items() if (value := level_value(level)) is not None}
+    values = {
+        repr(value): n for n, (value, _) in zip(item.numbers, level_values(item), strict=True) if value is not None
+    }
     return values | {level.lower(): number for level, number in levels.items()}

@@ -7,11 +7,12 @@ from importlib.resources import files
 import numpy as np
 
 from xlnn import limits
-from xlnn.export.reading import DASHES, ERRORS, GAP_WORDS, level_value, takes_gap_words
-from xlnn.model import Member, Model
+from xlnn.data.coding import Coding, Input, Target
+from xlnn.export.equation import output_name, spreads_at
+from xlnn.export.reading import DASHES, ERRORS, GAP_WORDS, averages_unknown, level_values, takes_gap_words
+from xlnn.model import UNLIKE, Member, Model
 from xlnn.network.layers import EXP_CEILING
 
-_INTERVAL_LEVEL = 0.9
 # Inside a JSON string, these could end the page's script or Python's string.
 _ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "<>&'"}
 
@@ -21,7 +22,7 @@ def python(model: Model) -> str:
 
 
 def javascript(model: Model) -> str:
-    return _template("model.js").replace("__MODEL__", _json(_described(model) | {"interval": _interval(model)}))
+    return _template("model.js").replace("__MODEL__", _json(_described(model)))
 
 
 def html(model: Model) -> str:
@@ -47,30 +48,53 @@ def _json(described: dict[str, object]) -> str:
 
 def _described(model: Model) -> dict[str, object]:
     coding = model.coding
-    inputs = [
-        {"name": item.name, "kind": item.kind, "fill": item.fill, "low": item.low, "high": item.high}
-        | {
-            "takes_gap_words": takes_gap_words(item),
-            "levels": [[text, int(n), level_value(text)] for text, n in zip(item.levels, item.numbers, strict=True)],
-        }
-        for item in coding.inputs
-    ]
     return {
-        "inputs": inputs,
-        "targets": [{"name": t.name, "kind": t.kind, "center": t.center, "scale": t.scale} for t in model.targets],
+        "inputs": [_input(coding, item) for item in coding.inputs],
+        "targets": [_target(target) for target in model.targets],
+        "link": model.link,
         "fills_gaps": coding.fills_gaps,
-        "averages_unknown": coding.averages_unknown,
         "dash": coding.dash,
         "dashes": DASHES,
         "gap_words": GAP_WORDS,
         "errors": ERRORS,
         "largest": limits.NUMBER,
         "exp_ceiling": EXP_CEILING,
-        "features": [
-            [int(column), shape, *(float(number) if math.isfinite(number) else None for number in numbers)]
-            for column, shape, *numbers in coding.features
-        ],
+        "features": [[int(column), shape, *map(_limit, numbers)] for column, shape, *numbers in coding.features],
         "members": [_member(member) for member in model.members],
+        "spreads": _spreads(model),
+        "unlike": UNLIKE,
+    }
+
+
+def _limit(number: float) -> float | None:
+    return float(number) if math.isfinite(number) else None
+
+
+def _input(coding: Coding, item: Input) -> dict[str, object]:
+    levels = zip(item.levels, item.numbers, level_values(item), strict=True)
+    return {
+        "name": item.name,
+        "kind": item.kind,
+        "role": item.role,
+        "unit": item.unit,
+        "fill": item.fill,
+        "low": item.low,
+        "high": item.high,
+        "gap_codes": list(item.gap_codes),
+        "takes_gap_words": takes_gap_words(item),
+        "averages_unknown": averages_unknown(coding, item),
+        "levels": [[text, int(number), *values] for text, number, values in levels],
+    }
+
+
+def _target(target: Target) -> dict[str, object]:
+    return {
+        "name": output_name(target),
+        "kind": target.kind,
+        "center": target.center,
+        "scale": target.scale,
+        "low": _limit(target.low),
+        "high": _limit(target.high),
     }
 
 
@@ -79,12 +103,13 @@ def _member(member: Member) -> dict[str, object]:
         {"activation": activation, "neurons": np.vstack([weights, bias]).T.tolist()}
         for weights, bias, activation in member.network
     ]
-    return {"share": float(member.weight), "uses": member.uses.tolist(), "layers": layers}
+    gate = None if member.gate is None else int(member.gate)
+    return {"share": float(member.weight), "gate": gate, "uses": member.uses.tolist(), "layers": layers}
 
 
-def _interval(model: Model) -> dict[str, object] | None:
-    if (intervals := model.intervals) is None:
-        return None
-    multipliers = intervals.multipliers(intervals.spreads[0], _INTERVAL_LEVEL)[1].tolist()
-    known = all(map(math.isfinite, multipliers))
-    return {"spread": _member(intervals.spreads[0].member), "multipliers": multipliers} if known else None
+def _spreads(model: Model) -> list[dict[str, object]]:
+    spreads = []
+    for spread, multipliers in spreads_at(model):
+        below, above = multipliers.tolist()
+        spreads.append({"below": below, "above": above, "is_novelty": spread.is_novelty} | _member(spread.member))
+    return spreads

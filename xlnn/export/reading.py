@@ -1,10 +1,12 @@
 """What formulas and exported programs must know to read a cell as xlnn.data does."""
 
-from xlnn.data.coding import Input
+from collections import Counter
+
+from xlnn.data.coding import Coding, Input
 from xlnn.reading import cells
 from xlnn.reading.cells import Holds, glance
 from xlnn.reading.dates import date_text, readings
-from xlnn.reading.labels import cell_text
+from xlnn.reading.labels import cell_text, level_label
 
 GAP_WORDS = sorted(cells.GAP_WORDS)
 ERRORS = cells.ERROR_TEXT.pattern
@@ -18,7 +20,31 @@ def takes_gap_words(item: Input) -> bool:
     return Holds.TEXT not in map(glance, item.levels)
 
 
-def level_value(level: str) -> float | None:
+def averages_unknown(coding: Coding, item: Input) -> bool:
+    """Whether a level that the table never had is scored as the average level."""
+    return coding.averages_unknown or item.role == "group"
+
+
+def level_values(item: Input) -> list[tuple[float | None, float | None]]:
+    """For each level: the number that a cell may hold for it, and the same if other text for that number will do too.
+
+    A number goes to the level that is spelled as Excel shows it. Failing that, it goes to the one level that has
+    further zeros behind (1.10), or else in front (007). Where two have them, it goes to neither.
+    """
+    plain = [_value(level_label(level)) for level in item.levels]
+    codes = [_value(level.lstrip("0") or "0") if level.isdecimal() else None for level in item.levels]
+    plain_uses, code_uses = Counter(plain), Counter(codes)
+    found = []
+    for level, value, code in zip(item.levels, plain, codes, strict=True):
+        if value is not None:
+            alone = value if plain_uses[value] == 1 else None
+        else:
+            alone = code if code_uses[code] == 1 and not plain_uses[code] else None
+        found.append((value if _value(level) is not None else alone, alone))
+    return found
+
+
+def _value(level: str) -> float | None:
     """The number or the day count that a cell holds if its level is spelled so."""
     try:
         number = float(level)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from xlnn.arrays import Bools, Floats
-from xlnn.export.equation import coding_lines, in_full
+from xlnn.export.equation import bell_lines, clipped, coding_lines, in_full, output_name
 from xlnn.model import Model
 from xlnn.problems import Problem
 from xlnn.reading.cells import Holds, Style, type_cells
@@ -33,18 +33,28 @@ def _tables(model: Model) -> Iterator[Sequence[object]]:
         sources = [f"x{at + 1}" for at in member.uses]
         for depth, (weights, bias, activation) in enumerate(member.network, 1):
             yield [f"Member {number} layer {depth}", activation]
-            yield [NEURON, *sources, BIAS]
+            yield [NEURON, *sources[: len(weights)], BIAS]
             yield from ([at, *neuron] for at, neuron in enumerate(np.vstack([weights, bias]).T.tolist(), 1))
             yield []
-            sources = [f"n{at + 1}" for at in range(len(bias))]
+            passed = sources[len(weights) :]
+            if passed:
+                yield from ([f"n{at} = the incoming {name}"] for at, name in enumerate(passed, len(bias) + 1))
+                yield []
+            sources = [f"n{at + 1}" for at in range(len(bias) + len(passed))]
 
 
 def _explanation(model: Model) -> Iterator[str]:
     """No line starts with the user's own text, which a spreadsheet might take for a formula."""
     yield "A neuron gives activation(bias + the sum of weight * incoming). Each n is a neuron of the layer before."
+    if bells := list(bell_lines(model)):
+        yield "With these activations, a neuron gives activation(bias * the sum of (incoming - weight)^2):"
+        yield from bells
+    shares = [in_full(m.weight) if m.gate is None else f"{in_full(m.weight)} * x{m.gate + 1}" for m in model.members]
+    link = "" if model.link == "linear" else model.link
     for at, target in enumerate(model.targets, 1):
-        shares = (f"{in_full(m.weight)} * output {at} of member {number}" for number, m in enumerate(model.members, 1))
-        yield f"[{target.name}] = {in_full(target.center)} + {in_full(target.scale)} * ({' + '.join(shares)})"
+        total = " + ".join(f"{share} * output {at} of member {number}" for number, share in enumerate(shares, 1))
+        value = f"{in_full(target.center)} + {in_full(target.scale)} * {link}({total})"
+        yield f"[{output_name(target)}] = {clipped(value, target.low, target.high)}"
     yield from coding_lines(model.coding, in_full)
     for item in model.coding.inputs:
         if item.kind == "date":

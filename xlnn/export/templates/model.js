@@ -6,7 +6,7 @@
 // gives a number, or an object with one for each of several targets. Give null for a gap, and a date as "2024-03-01",
 // a Date or Excel's day count. A row that gets no prediction throws an Error that says why.
 // assess(row) gives { values, lower, upper, notes } and throws only if a column is absent. The bounds are those of the
-// 90% interval, and all three are null for a row without a prediction.
+// 90% interval, and all three are null for a row without a prediction. A note says if the row is unlike the training rows.
 "use strict";
 
 const { predict, assess, MODEL, reading } = (() => {
@@ -14,6 +14,7 @@ const { predict, assess, MODEL, reading } = (() => {
 
   const sigmoid = (z) => 0.5 + 0.5 * Math.tanh(0.5 * z);
   const sum = (values) => values.reduce((total, value) => total + value, 0);
+  const clip = (value, low, high) => Math.min(Math.max(value, low ?? -Infinity), high ?? Infinity);
   const SHAPES = {
     asinh: Math.asinh,
     logistic: sigmoid,
@@ -21,6 +22,13 @@ const { predict, assess, MODEL, reading } = (() => {
     at_least: (z) => +(z >= 0),
     level: (z) => +(z === 0),
     bit: (z) => Math.floor(z) % 2,
+    sine: (z) => Math.sin(2 * Math.PI * (z - Math.floor(z))),
+    weekday: (z) => +(Math.floor(z) % 7 === 0),
+  };
+  const BELLS = {
+    bell: (z) => Math.exp(-z),
+    cusp: (z) => Math.exp(-Math.sqrt(z)),
+    soft_cusp: (z) => (1 + Math.sqrt(z)) * Math.exp(-Math.sqrt(z)),
   };
   const ACTIVATIONS = {
     linear: (zs) => zs,
@@ -135,9 +143,9 @@ const { predict, assess, MODEL, reading } = (() => {
         (MODEL.fills_gaps ? notes : faults).push(`${input.name} is missing.`);
         value = input.fill;
       } else if (isCategory && !value) {
-        const refused = Number.isNaN(value) && !MODEL.averages_unknown;
-        const words = refused ? "" : ", so it is scored as the average level";
-        (refused ? faults : notes).push(`${input.name} "${text}" is a level that no training row has${words}.`);
+        const unknown = Number.isNaN(value), refused = unknown && !input.averages_unknown;
+        const what = unknown && input.role === "group" ? "a new group" : "a level that no training row has";
+        (refused ? faults : notes).push(`${input.name} "${text}" is ${what}${refused ? "" : ", so it is scored as the average level"}.`);
         value = 0;
       } else if (!(Math.abs(value) <= MODEL.largest)) {
         const unsure = Object.keys(readings(text)).length > 1 && Number.isNaN(value);
@@ -159,18 +167,23 @@ const { predict, assess, MODEL, reading } = (() => {
       if ((shape === "level" || shape === "bit") && values[input] === 0) return average;
       const z = scaled[at];
       const shaped = shape === "missing" ? +gaps[input] : shape in SHAPES ? SHAPES[shape](z) : z / (norms[shape] || 1);
-      return Math.min(Math.max(shaped, low ?? -Infinity), high ?? Infinity);
+      return clip(shaped, low, high);
     });
   }
 
-  // A neuron is its incoming weights, then its bias.
-  function run({ share, uses, layers }, coded) {
-    let x = uses.map((at) => coded[at]);
-    for (const { activation, neurons } of layers) {
-      const total = (neuron) => x.reduce((z, value, at) => z + value * neuron[at], 0) + neuron[x.length];
-      x = ACTIVATIONS[activation](neurons.map(total));
+  // A neuron is its incoming weights, then its bias. A radial one is its centre, then its narrowness.
+  function through(x, { activation, neurons }) {
+    const count = neurons[0].length - 1, taken = x.slice(0, count);
+    if (activation in BELLS) {
+      const distance = (neuron) => taken.reduce((z, value, at) => z + (value - neuron[at]) ** 2, 0);
+      return [...neurons.map((neuron) => BELLS[activation](neuron[count] * distance(neuron))), ...x.slice(count)];
     }
-    return x.map((value) => share * value);
+    return ACTIVATIONS[activation](neurons.map((neuron) => taken.reduce((z, value, at) => z + value * neuron[at], 0) + neuron[count]));
+  }
+
+  function run({ share, gate, uses, layers }, coded) {
+    const weight = gate === null ? share : share * coded[gate];
+    return layers.reduce(through, uses.map((at) => coded[at])).map((value) => weight * value);
   }
 
   function assess(row, decimal) {
@@ -180,15 +193,19 @@ const { predict, assess, MODEL, reading } = (() => {
     const coded = code(values, gaps);
     const shares = MODEL.members.map((member) => run(member, coded));
     const outputs = MODEL.targets.map((_, at) => sum(shares.map((share) => share[at])));
-    const inUnits = (shifts) => MODEL.targets.map(({ center, scale }, at) => center + scale * (outputs[at] + shifts(at)));
-    const found = { values: inUnits(() => 0), lower: null, upper: null, notes };
-    if (!found.values.every(Number.isFinite)) return nothing(["The row is too far outside the training range."]);
-    if (MODEL.interval) {
-      const reach = run(MODEL.interval.spread, [...coded, ...outputs]).map((it, at) => it * MODEL.interval.multipliers[at]);
-      found.lower = inUnits((at) => -reach[at]);
-      found.upper = inUnits((at) => reach[at]);
+    const linked = ACTIVATIONS[MODEL.link](outputs);
+    const unclipped = MODEL.targets.map(({ center, scale }, at) => center + scale * linked[at]);
+    if (!unclipped.every(Number.isFinite)) return nothing(["The row is too far outside the training range."]);
+    const predicted = MODEL.targets.map(({ low, high }, at) => clip(unclipped[at], low, high));
+    if (!MODEL.spreads.length) return { values: predicted, lower: null, upper: null, notes };
+    const sizes = MODEL.spreads.map((spread) => run(spread, [...coded, ...outputs]));
+    if (MODEL.spreads.some(({ is_novelty }, number) => is_novelty && sizes[number][0] > MODEL.unlike)) {
+      notes.push("The row is unlike the training rows, so the prediction is less sure.");
     }
-    return found;
+    const reach = (side, at) => MODEL.targets[at].scale * sum(MODEL.spreads.map((spread, number) => spread[side][at] * sizes[number][at]));
+    const lower = MODEL.targets.map(({ low }, at) => clip(predicted[at] - reach("below", at), low, null));
+    const upper = MODEL.targets.map(({ high }, at) => clip(predicted[at] + reach("above", at), null, high));
+    return { values: predicted, lower, upper, notes };
   }
 
   function predict(row) {

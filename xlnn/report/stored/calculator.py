@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,18 +10,28 @@ from xlnn import limits
 from xlnn.arrays import Floats
 from xlnn.data.coding import Coding, Input, Target
 from xlnn.data.dataset import UNKNOWN
-from xlnn.export.equation import DATE_SHIFT, array_constant, equation_lines, in_full, rounded
-from xlnn.export.reading import DASHES, ERROR_WORDS, GAP_WORDS, takes_gap_words
-from xlnn.model import Model
+from xlnn.export.equation import (
+    DATE_SHIFT,
+    LEVEL,
+    array_constant,
+    clipped,
+    equation_lines,
+    in_full,
+    output_name,
+    rounded,
+)
+from xlnn.export.reading import DASHES, ERROR_WORDS, GAP_WORDS, averages_unknown, takes_gap_words
+from xlnn.model import UNLIKE, Model
 from xlnn.reading.dates import date_text
 from xlnn.reading.labels import counted
 from xlnn.report.render.blocks import Block, Cell, Column, Error, Formula, Options, Plain, Sheet, Stack, Table, Text
 from xlnn.report.render.looks import GENERAL, date_format, number_format
-from xlnn.report.stored.workings import workings
+from xlnn.report.stored.workings import Workings, workings
 
 _MOST_WEIGHTS_TO_READ = 200
 _WIDEST_LABEL = 44
-_GAP, _VALUE, _REFUSED, _READ = range(1, 5)
+_BOUND_WIDTH = 20
+_GAP, _VALUE, _REFUSED, _READ, _NO_ROW = range(1, 6)
 """The columns of the table of values."""
 
 
@@ -75,40 +84,67 @@ def calculator_sheet(model: Model, prefix: str, example_row: Floats, weights: Se
         Column("Input", names, style="label"),
         Column("Value", [entry.cell for entry in entries], GENERAL, "input", width=min(_WIDEST_LABEL, longest + 4)),
         Column("In the training rows", [entry.trained for entry in entries], style="muted"),
-        Column("Note", [entry.note for entry in entries], width=42),
+        Column("Note", [entry.note for entry in entries], width=_BOUND_WIDTH),
     ]
     read = zip(("Gap", "Value", "Refused", "As read"), zip(*(e.values for e in entries), strict=True), strict=True)
     values.columns = [Column("Input", names, style="label"), *(Column(title, its, GENERAL) for title, its in read)]
 
     filled = np.array([cell.value for cell in values.columns[_VALUE].values if isinstance(cell, Formula)], dtype=float)
     work = workings(model, row, filled, values, weights)
-    intro = (
-        "The yellow cells start from typical values. Change them, and the prediction follows. It takes only "
-        f"ordinary formulas, which start in column AA. For many rows at once, use ={prefix}_PREDICT(range)."
+    about = (
+        "The yellow cells start from typical values. The prediction takes only ordinary formulas, which start in "
+        f"column AA. For many rows at once, use ={prefix}_PREDICT(range)."
     )
     return Sheet(
         f"{prefix}_Formula",
         "What-if calculator",
-        [Text(intro), _prediction(model, row, values, work.shares), form, *_equation(model, prefix)],
+        [_prediction(model, row, form.ref(1), values, work), form, Text(about, "note"), *_equation(model, prefix)],
         chart_data=[values, *([levels] if starts[-1] else []), Stack(work.tables)],
     )
 
 
-def _prediction(model: Model, row: Floats, values: Table, shares: Table) -> Table:
-    cells = []
-    for at, (target, value) in enumerate(zip(model.targets, model.predict(row[None])[0].tolist(), strict=True), 1):
-        total = f"{in_full(target.center)}+{in_full(target.scale)}*SUM({shares.ref(at)})"
-        formula = Formula(f"IF(SUM({values.ref(_REFUSED)})>0,NA(),{total})", value if value == value else Error("#N/A"))
-        shown = _format(target)
-        if target.kind == "date":
-            formula = replace(formula, text=f"{formula.text}-{DATE_SHIFT}")
-        cells.append(Cell(formula, shown))
-    labels = [f"Prediction: {target.name}" for target in model.targets]
-    width = min(_WIDEST_LABEL, 1.4 * max(map(len, labels)) + 2)
-    return Table(
-        [Column("", labels, style="answer", width=width), Column("", cells, style="answer", align="left")],
-        headings=False,
-    )
+def _prediction(model: Model, row: Floats, typed: str, values: Table, work: Workings) -> Table:
+    """A row for each target, from row 7. Users' formulas refer to these cells and to the inputs: do not move them."""
+    table = Table([], "Change the yellow cells, and the prediction follows")
+    empty = f"IFERROR(SUMPRODUCT(LEN(TRIM({typed})))=0,FALSE)"
+    is_empty = bool(np.isnan(row).all())
+    if work.reaches:
+        *results, unlike = (its[0] for its in model.assess(row[None], LEVEL))
+    else:
+        results, unlike = [model.predict(row[None])[0]], False
+    columns: list[list[Cell]] = [[] for _ in results]
+    for at, target in enumerate(model.targets):
+        scale, shift = in_full(target.scale), f"-{DATE_SHIFT}" if target.kind == "date" else ""
+        predicted = clipped(f"{in_full(target.center)}+{scale}*{work.linked[at]}", target.low, target.high)
+        texts = [predicted]
+        if work.reaches:
+            below, above = work.reaches[at]
+            texts.append(clipped(f"{predicted}-{scale}*{below}", target.low, math.inf))
+            texts.append(clipped(f"{predicted}+{scale}*{above}", -math.inf, target.high))
+        for cells, text, result in zip(columns, texts, results, strict=True):
+            value = Error("#N/A") if is_empty or math.isnan(result[at]) else float(result[at])
+            formula = Formula(
+                f"IF(OR({values.ref(_NO_ROW, 0)}=1,SUM({values.ref(_REFUSED)})>0),NA(),{text}{shift})", value
+            )
+            cells.append(Cell(formula, _format(target)))
+    values.columns = [*values.columns, Column("All empty", [Formula(f"IF({empty},1,0)", int(is_empty))], GENERAL)]
+    notes = [
+        (f"{values.ref(_NO_ROW, 0)}=1", is_empty, "Give at least one value"),
+        (f"ISERROR({table.ref(1, 0)})", math.isnan(results[0][0]), "See the notes beside the inputs"),
+    ]
+    if work.novelties:
+        notes.append(
+            (f"MAX({','.join(work.novelties)})>{UNLIKE}", bool(unlike), "Unlike the training rows, so less sure")
+        )
+    labels = [f"Prediction: {output_name(target)}" for target in model.targets]
+    bounds = zip((f"Lower {LEVEL:.0%}", f"Upper {LEVEL:.0%}"), columns[1:], strict=False)
+    table.columns = [
+        Column("", labels, style="answer", width=min(_WIDEST_LABEL, 1.4 * max(map(len, labels)) + 2)),
+        Column("Value", columns[0], style="answer", align="left"),
+        *(Column(heading, cells, align="indent") for heading, cells in bounds),
+        Column("Note", [_note(notes)], width=36),
+    ]
+    return table
 
 
 def _format(target: Target) -> str:
@@ -169,15 +205,16 @@ def _category(coding: Coding, item: Input, value: float, cells: Sequence[str], l
     notes = [
         (f"{gap}=1", missing, "Empty: scored as a gap" if coding.fills_gaps else "Choose a level"),
         (f"{refused}=1", False, "Choose a level from the list"),
+        *([(f"{read}=0", False, "A new group: scored as the average level")] if item.role == "group" else []),
         (f"{filled}=0", number == 0, "Not in training: scored as the average level"),
     ]
     values: list[Plain | Formula] = [
         Formula(f"IF({read}>0,0,IFERROR(IF(OR(LOWER(TRIM({typed}))={words}),1,0),1))", int(missing)),
         Formula(f"IF({gap}=1,{in_full(item.fill)},MAX(0,{read}-1))", item.fill if missing else number),
-        _refusal(coding, gap, "0" if coding.averages_unknown else f"IF({read}=0,1,0)", missing),
+        _refusal(coding, gap, "0" if averages_unknown(coding, item) else f"IF({read}=0,1,0)", missing),
         Formula(match, 0 if missing else number + 1),
     ]
-    check = {"validate": "list", "source": f"={levels}", "show_error": not coding.averages_unknown}
+    check = {"validate": "list", "source": f"={levels}", "show_error": not averages_unknown(coding, item)}
     # In a cell formatted as text, a chosen 007 or =1+1 stays as it is.
     cell = Cell(None if missing else item.levels[int(value)], "@", "input", check if item.levels else None)
     return _Entry(cell, counted(sum(number > 0 for number in item.numbers), "level"), _note(notes), values)

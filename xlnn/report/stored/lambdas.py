@@ -7,11 +7,14 @@ from string import Template
 from xlnn import limits
 from xlnn.export.equation import DATE_SHIFT, array_constant, in_full
 from xlnn.export.reading import DASHES, ERROR_WORDS, GAP_WORDS
-from xlnn.network.layers import EXP_CEILING
+from xlnn.network.layers import BELLS, EXP_CEILING
 from xlnn.report.stored import format as form
 
 _CELLS_IN_A_BLOCK = 1_000_000
-_NEWER = "BYROW|DROP|HSTACK|LAMBDA|LET|MAP|NUMBERVALUE|REDUCE|SEQUENCE|TAKE|UNICHAR|VSTACK|XMATCH"
+_NEWER = (
+    "BYROW|CHOOSECOLS|CHOOSEROWS|DROP|HSTACK|LAMBDA|LET|MAKEARRAY|MAP|NUMBERVALUE|REDUCE|SEQUENCE|TAKE|UNICHAR|VSTACK"
+    "|XMATCH"
+)
 """The functions that the file format knows by a prefix."""
 _TOKEN = re.compile(
     rf'(?P<text>"[^"]*")|\s+|@(?P<variable>\w+)|~(?P<step>\w+)|\b(?P<newer>{_NEWER})(?=\()'
@@ -44,6 +47,8 @@ def lambda_names(prefix: str) -> dict[str, str]:
         gap_rule=_rule("A gap"),
         unknown_rule=_rule("An unknown level"),
         dash_rule=_rule("A lone dash"),
+        link=_rule("Link"),
+        bells=array_constant(list(BELLS)),
         dashes=array_constant(DASHES),
         gap_words=array_constant(GAP_WORDS),
         errors=array_constant(ERROR_WORDS),
@@ -51,7 +56,7 @@ def lambda_names(prefix: str) -> dict[str, str]:
         shift=DATE_SHIFT,
         width=form.WIDTH,
         rows_around=form.ROWS_AROUND,
-        no_limit=form.NO_LIMIT,
+        no_limit=form.NONE,
         block=_CELLS_IN_A_BLOCK,
         exp_ceiling=f"{EXP_CEILING:g}",
     )

@@ -95,12 +95,12 @@ class Reader:
     row: int
     stamp: str = ""
 
-    def listed(self, title: str, counts: str, headings: Mapping[str, type | tuple[type, ...]]) -> list[list[Any]]:
+    def listed(self, title: str, counts: str, headings: Mapping[str, type | tuple[type, ...]]) -> list[dict[str, Any]]:
         """The rows, without their numbers. `headings` gives what each column after the first must hold."""
         first = self.row + 2
-        rows: list[list[Any]] = self._take(title, counts, 1 + len(headings))[1:].tolist()
-        for row, cells in enumerate(rows, first):
-            held = dict(zip(headings, cells, strict=True))
+        cells = self._take(title, counts, 1 + len(headings))[1:].tolist()
+        rows = [dict(zip(headings, row, strict=True)) for row in cells]
+        for row, held in enumerate(rows, first):
             for column, (heading, cell) in enumerate(held.items(), 1):
                 if not isinstance(cell, headings[heading]):
                     self.refuse(row, column, "holds the wrong kind of value")

@@ -1,17 +1,19 @@
-"""The calculator's workings, from the filled values to each member's share, with the value of every cell."""
+"""The calculator's workings, from the filled values to the intervals, with the value of every cell."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from xlnn.arrays import Floats, Ints
-from xlnn.export.equation import ACTIVATION_FORMULAS, feature_formula, in_full, scaled_formula
-from xlnn.model import Model
-from xlnn.network.layers import ACTIVATIONS, Layer
+from xlnn.export.equation import ACTIVATION_FORMULAS, feature_formula, in_full, output_name, scaled_formula, spreads_at
+from xlnn.model import Member, Model
+from xlnn.network.layers import BELLS, Layer, forward
 from xlnn.report.render.blocks import Column, Formula, Table
 from xlnn.report.render.looks import GENERAL
 from xlnn.report.stored import format as form
+from xlnn.report.stored.listing import stored_members
 
 _NORMS = {"unit_l1": (1, "SUMPRODUCT(ABS({}))"), "unit_l2": (2, "SQRT(SUMSQ({}))")}
 _TERMS_IN_A_FORMULA = 3
@@ -20,9 +22,32 @@ _TERMS_IN_A_FORMULA = 3
 
 @dataclass
 class Workings:
+    """The lists of refs and formulas have an item for each target."""
+
     tables: list[Table]
-    shares: Table
-    """A row a member, and after the first column one for each target."""
+    linked: list[str]
+    """The members' sum, after the link."""
+    reaches: list[tuple[str, str]]
+    """How far the interval reaches below and above, before the target's scale. Empty without intervals."""
+    novelties: list[str]
+
+
+class _Source(NamedTuple):
+    """The values `x` stand at the top of the table's last column, with their numbers in its first."""
+
+    table: Table
+    x: Floats
+
+    def cells(self, first: int, last: int) -> str:
+        column = len(self.table.columns) - 1
+        return self.table.span(first, column, last, column)
+
+    def picked(self, positions: Ints, headings: str) -> tuple[str, int]:
+        """The values at the positions, which the range `headings` also holds, and the room that they take."""
+        if (np.diff(positions) == 1).all():
+            return self.cells(positions[0], positions[-1]), 1
+        last = len(self.x) - 1
+        return f"LOOKUP(TRANSPOSE({headings}),{self.table.span(0, 0, last, 0)},{self.cells(0, last)})", 2
 
 
 def workings(model: Model, row: Floats, filled: Floats, values: Table, weights: Sequence[Table]) -> Workings:
@@ -30,18 +55,58 @@ def workings(model: Model, row: Floats, filled: Floats, values: Table, weights: 
     coded = model.coding.apply(row[None])[0]
     *norms, features = _features(model, coded, filled, values)
     tables, stored = [*norms, features], iter(weights)
-    shares: list[list[Formula]] = []
-    for number, member in enumerate(model.members, 1):
-        source, uses, x = features, member.uses, coded[member.uses]
+    members, predicting = list(enumerate(stored_members(model), 1)), len(model.members)
+    targets = range(len(model.targets))
+
+    shares = _shares(model, "Each member's share", members[:predicting], _Source(features, coded), stored, tables)
+    sums = np.sum([member(coded[None])[0] for member in model.members], axis=0)
+    # The spreads take the sums as further coded inputs.
+    cells = [*features.columns[1].values, *(Formula(f"SUM({shares.ref(at + 1)})", sums[at]) for at in targets)]
+    features.columns = [_numbering("Coded input", len(cells)), Column("Value", cells, GENERAL)]
+    seen = _Source(features, np.append(coded, sums))
+    link = ACTIVATION_FORMULAS[model.link]
+    linked = [
+        f"({link.format(z=seen.cells(at, at), all=seen.cells(len(coded), len(cells) - 1))})"
+        for at in range(len(coded), len(cells))
+    ]
+    if not (spreads := spreads_at(model)):
+        return Workings(tables, linked, [], [])
+
+    sizes = _shares(model, "Each spread's size", members[predicting:], seen, stored, tables)
+
+    def reach(side: int, target: int) -> str:
+        terms = (f"{in_full(its[side, target])}*{sizes.ref(target + 1, at)}" for at, (_, its) in enumerate(spreads))
+        return f"({'+'.join(terms)})"
+
+    novelties = [sizes.ref(1, at) for at, (spread, _) in enumerate(spreads) if spread.is_novelty]
+    return Workings(tables, linked, [(reach(0, at), reach(1, at)) for at in targets], novelties)
+
+
+def _shares(
+    model: Model,
+    title: str,
+    members: Sequence[tuple[int, Member]],
+    coded: _Source,
+    stored: Iterator[Table],
+    tables: list[Table],
+) -> Table:
+    """A row for each numbered member, and a column for each target. Adds it to `tables`, after those of the layers."""
+    rows = []
+    for number, member in members:
+        source, uses = coded, member.uses
         for depth, layer in enumerate(member.network, 1):
-            source, x = _layer(f"Member {number}, layer {depth}", layer, source, uses, x, stored)
-            uses = np.arange(len(x))
-            tables.append(source)
-        last, share = len(source.columns) - 1, float(member.weight)
-        shares.append([Formula(f"{in_full(share)}*{source.ref(last, at)}", share * y) for at, y in enumerate(x)])
-    columns = [Column(t.name, its, GENERAL) for t, its in zip(model.targets, zip(*shares, strict=True), strict=True)]
-    total = Table([_numbering("Member", len(shares)), *columns], "Each member's share")
-    return Workings([*tables, total], total)
+            source = _layer(f"Member {number}, layer {depth}", layer, source, uses, stored)
+            uses = np.arange(len(source.x))
+            tables.append(source.table)
+        share = in_full(member.weight)
+        if member.gate is not None:
+            share += f"*{coded.cells(member.gate, member.gate)}"
+        rows.append([Formula(f"{share}*{source.cells(at, at)}", y) for at, y in enumerate(member(coded.x[None])[0])])
+    columns = [
+        Column(output_name(target), [row[at] for row in rows], GENERAL) for at, target in enumerate(model.targets)
+    ]
+    tables.append(Table([Column("Member", [number for number, _ in members], GENERAL, "label"), *columns], title))
+    return tables[-1]
 
 
 def _features(model: Model, coded: Floats, filled: Floats, values: Table) -> Iterator[Table]:
@@ -64,47 +129,52 @@ def _features(model: Model, coded: Floats, filled: Floats, values: Table) -> Ite
     yield Table([_numbering("Coded input", len(cells)), Column("Value", cells, GENERAL)], "Coded inputs")
 
 
-def _layer(
-    title: str, layer: Layer, source: Table, uses: Ints, x: Floats, stored: Iterator[Table]
-) -> tuple[Table, Floats]:
-    """The layer's table and its outputs. `x` is at the positions `uses` of the last column of `source`."""
-    neurons, column = len(layer.bias), len(source.columns) - 1
+def _layer(title: str, layer: Layer, source: _Source, uses: Ints, stored: Iterator[Table]) -> _Source:
+    """The layer takes the source's values at the positions `uses`."""
+    neurons, incoming = len(layer.bias), len(layer.weights)
     sums: list[tuple[list[str], Floats]] = []
     room = 0
-    for part in form.parts(len(x)):
-        table, count = next(stored), len(taken := uses[part.start : part.stop])
-        terms = []
-        if count:
-            # A run of consecutive inputs is a range. Others are looked up by the table's headings.
-            run = bool((np.diff(taken) == 1).all())
-            inputs = (
-                source.span(taken[0], column, taken[-1], column)
-                if run
-                else f"LOOKUP(TRANSPOSE({table.span(-1, 1, -1, count)}),{source.ref(0)},{source.ref(column)})"
-            )
-            product = f"MMULT({table.span(0, 1, neurons - 1, count)},{inputs})"
-            value = x[part.start : part.stop] @ layer.weights[part.start : part.stop]
-            terms.append((product, value, 1 if run else _TERMS_IN_A_FORMULA - 1))
-        if len(x) in part:
-            terms.append((table.span(0, count + 1, neurons - 1, count + 1), layer.bias, 1))
-        for text, value, size in terms:
-            if size > room:
-                sums.append(([], np.zeros(neurons)))
-                room = _TERMS_IN_A_FORMULA
-            sums[-1], room = ([*sums[-1][0], text], sums[-1][1] + value), room - size
+    for text, value, size in _terms(layer, source, uses[:incoming], stored):
+        if size > room:
+            sums.append(([], np.zeros(neurons)))
+            room = _TERMS_IN_A_FORMULA
+        sums[-1], room = ([*sums[-1][0], text], sums[-1][1] + value), room - size
 
-    z = x @ layer.weights + layer.bias
-    outputs = ACTIVATIONS[layer.activation](z)
+    z = np.sum([values for _, values in sums], axis=0)
     table = Table([], title)
     parts = [Column("Part", values, GENERAL, array_formula="+".join(texts)) for texts, values in sums]
     if len(parts) > 1:
         parts.append(Column("", z, GENERAL, formula=f"SUM({table.same_row(1)}:{table.same_row(len(parts))})"))
     parts[-1].heading, last = "Sum", len(parts)
-    formula = ACTIVATION_FORMULAS[layer.activation].format(
-        z=table.same_row(last), all=table.span(0, last, neurons - 1, last)
-    )
-    table.columns = [_numbering("Neuron", neurons), *parts, Column(layer.activation, outputs, GENERAL, formula=formula)]
-    return table, outputs
+    formula = ACTIVATION_FORMULAS[layer.activation]
+    outputs = forward((layer,), source.x[None, uses])[0]
+    if layer.activation in BELLS:
+        texts = [formula.format(z=table.ref(last, at)) for at in range(neurons)]
+        texts += [source.cells(at, at) for at in uses[incoming:]]
+        result = Column(layer.activation, list(map(Formula, texts, outputs.tolist())), GENERAL)
+    else:
+        formula = formula.format(z=table.same_row(last), all=table.span(0, last, neurons - 1, last))
+        result = Column(layer.activation, outputs, GENERAL, formula=formula)
+    table.columns = [_numbering("Neuron", len(outputs)), *parts, result]
+    return _Source(table, outputs)
+
+
+def _terms(layer: Layer, source: _Source, uses: Ints, stored: Iterator[Table]) -> Iterator[tuple[str, Floats, int]]:
+    """What adds up to the activation's argument: each term's array formula, its values, and the room that it takes."""
+    parts, last = form.parts(len(uses)), len(layer.bias) - 1
+    tables = [next(stored) for _ in parts]
+    bias = tables[-1].span(0, len(parts[-1]), last, len(parts[-1]))
+    for part, table in zip(parts, tables, strict=True):
+        if count := len(taken := uses[part.start : part.stop]):
+            inputs, size = source.picked(taken, table.span(-1, 1, -1, count))
+            cells, x, weights = table.span(0, 1, last, count), source.x[taken], layer.weights[part.start : part.stop]
+            if layer.activation in BELLS:
+                text = f"{bias}*MMULT(({cells}-TRANSPOSE({inputs}))^2,0*{inputs}+1)"
+                yield text, layer.bias * ((weights.T - x) ** 2).sum(axis=1), _TERMS_IN_A_FORMULA
+            else:
+                yield f"MMULT({cells},{inputs})", x @ weights, size
+    if layer.activation not in BELLS:
+        yield bias, layer.bias, 1
 
 
 def _numbering(heading: str, count: int) -> Column:
