@@ -21,6 +21,8 @@ from xlnn.report.render.blocks import Column, Sheet, Table, Text
 COLUMNS = 12
 MOST_READING_RATIO = 2.0
 MOST_MERGING_RATIO = 0.5
+MOST_RENEWING_RATIO = 2.0
+"""Renewing a score sheet, which looks at each old cell, against writing it for the first time."""
 
 
 def make(path: Path, rows: int) -> None:
@@ -40,6 +42,11 @@ def calamine_alone(path: Path) -> None:
 
 def merge(path: Path) -> None:
     FileHost(path, path).write([Sheet("NNP_Output", "Summary", [Text("A line.")])], "NNP_Output")
+
+
+def write_scores(path: Path, rows: int) -> None:
+    columns = [Column(f"y{number}", np.random.default_rng(number).normal(100, 30, rows)) for number in range(4)]
+    FileHost(None, path).write([Sheet("NNP_TrainingScore", "Training score", [Table(columns)])], "NNP_TrainingScore")
 
 
 def repack(path: Path) -> None:
@@ -76,6 +83,12 @@ def main() -> int:
                     f"{rows:>9,} rows  {ours.__name__:5} {seconds:6.2f} s {memory:5.0f} MB  {other.__name__:14} "
                     f"{its_seconds:6.2f} s {its_memory:5.0f} MB  ratio {seconds / its_seconds:.2f} (target {most})"
                 )
+            (first, _), (again, memory) = (apart(write_scores, Path(folder, "scores.xlsx"), rows) for _ in range(2))
+            missed |= again > MOST_RENEWING_RATIO * first
+            print(
+                f"{rows:>9,} rows  renew {again:6.2f} s {memory:5.0f} MB  first write    {first:6.2f} s"
+                f"           ratio {again / first:.2f} (target {MOST_RENEWING_RATIO})"
+            )
     return int(missed)
 
 

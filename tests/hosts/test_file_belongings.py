@@ -77,15 +77,14 @@ def test_no_typed_cell_is_ever_lost(tmp_path_factory, typed, lengths):
 
 def test_a_copy_of_xlnns_cell_is_not_lost_once_the_area_has_grown_around_it(path):
     change(path, lambda sheet: setattr(sheet["E60"], "font", copy.copy(sheet["B5"].font)), E60=99)
-    run(path, report(rows=80))
-    run(path, report(rows=80))
-    assert value(path, "NNP_Output (kept)", 59, 4) == 99
+    assert run(path, report(rows=80)) == run(path, report(rows=80)) == []
+    assert value(path, "NNP_Output", 59, 4) == 99
 
 
 def test_a_cell_added_in_xlnns_own_format_is_not_lost(path):
     change(path, lambda sheet: setattr(sheet["B16"], "font", copy.copy(sheet["B15"].font)), B16="=SUM(B11:B15)")
-    assert len(run(path)) == 1
-    assert openpyxl.load_workbook(path)["NNP_Output (kept)"]["B16"].value == "=SUM(B11:B15)"
+    assert run(path) == []
+    assert openpyxl.load_workbook(path)["NNP_Output"]["B16"].value == "=SUM(B11:B15)"
 
 
 def test_a_shared_formula_is_never_parted_from_its_text(path):

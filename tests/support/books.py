@@ -10,6 +10,7 @@ from lxml import etree
 
 from xlnn.hosts.file import FileHost
 from xlnn.report.render.blocks import Cell, Chart, Charts, Column, Formula, Series, Sheet, Table, Text
+from xlnn.report.render.looks import DATE
 
 SHEET1 = "xl/worksheets/sheet1.xml"
 MAY_CHANGE = {"[Content_Types].xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/styles.xml"}
@@ -25,6 +26,19 @@ def report(figure=1.0, rows=5, name="NNP_Output", named="NNP_Figure", chart=True
     rule = {"type": "cell", "criteria": ">", "value": 2, "format": {"font_color": "#AB0012"}}
     blocks = [facts, Text("A paragraph."), table, *charts]
     return Sheet(name, "Report", blocks, rules=[(table.ref(1), rule)], links={"Summary": name})
+
+
+def form(starts, choices=None):
+    """Yellow cells from B5 down, by their labels. Sum and Twice depend on them, and Apart does not."""
+    check = choices and {"validate": "list", "source": choices}
+    cells = {
+        label: Cell(start, DATE if label == "Day" else None, "input", check if isinstance(start, str) else None)
+        for label, start in starts.items()
+    }
+    inputs = Table.of_facts(None, cells)
+    total = Table.of_facts(None, {"Sum": Formula(f"SUM({inputs.ref(1)})", 0)})
+    twice = Table.of_facts(None, {"Twice": Formula(f"2*{total.ref(1, 0)}", 0)})
+    return Sheet("NNP_Formula", "Form", [inputs, twice, total, Table.of_facts(None, {"Apart": Formula("1+1", 2)})])
 
 
 def run(path, *sheets, out=None):

@@ -269,6 +269,7 @@ class Names(base_classes.Names):
 
     def add(self, name, refers_to):
         assert not self.book.calc.german or refers_to[1:].isdigit()
+        name = name.rpartition("!")[2]
         self.book.calc.call("define", self.book.name, self.sheet and self.sheet._name, name, refers_to)
         return Name(self.book, self.sheet and self.sheet._name, name)
 

@@ -268,7 +268,7 @@ class Office:
 
         rows = [
             [
-                typed(cells.getCellByPosition(at, row)) if text.startswith("=") and text != value else text
+                typed(cells.getCellByPosition(at, row)) if text.startswith(("=", "{=")) and text != value else text
                 for at, (text, value) in enumerate(zip(*pair, strict=True))
             ]
             for row, pair in enumerate(zip(cells.getFormulaArray(), cells.getDataArray(), strict=True))

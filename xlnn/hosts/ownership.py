@@ -6,14 +6,11 @@ from collections.abc import Collection, Iterable
 
 from xlnn.address import Area
 from xlnn.problems import Problem
-from xlnn.report.render.looks import BASE, STYLES
 
 NAME_COMMENT = "Made by xlnn"
 """The comment on every name that xlnn defines for a workbook."""
 NOTHING = "#N/A"
 """What a name stands for once its sheet no longer has that figure."""
-TEXT_COLOURS = frozenset((BASE | style)["font_color"] for style in STYLES.values())
-"""Every cell that xlnn writes has one of these, and a cell typed into an empty place does not."""
 
 _LONGEST_SHEET_NAME = 31
 _MODEL_NAME = re.compile(

@@ -1,17 +1,22 @@
 """All that the user has put on a sheet that xlnn renews, and which of it the new sheet has a place for."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from lxml import etree
 
 from xlnn import limits
 from xlnn.address import Area
-from xlnn.hosts.file.archive import LINK_ID, Element, Package, insert_in_order, section, tag_of
+from xlnn.hosts.changes import CHANGED_RESULTS, Drawn, find_changes, own_charts, shows_only, users_name
+from xlnn.hosts.file.archive import LINK_ID, Element, insert_in_order, section, tag_of
+from xlnn.hosts.file.contents import Contents
+from xlnn.hosts.file.first_cells import added_cells
 from xlnn.hosts.file.sheet_xml import SheetXml
 from xlnn.hosts.file.user_cells import user_cells, without_room
-from xlnn.hosts.file.workbook import Tab, whole_number
+from xlnn.hosts.file.workbook import Tab, Workbook, whole_number
+from xlnn.hosts.first_marks import CHART_COLOURS, FirstMark
 from xlnn.report.render.layout import Layout
-from xlnn.report.render.looks import GREY, NAVY
+from xlnn.report.render.mark import Mark
 
 SHEET_ORDER = [
     *("sheetPr", "dimension", "sheetViews", "sheetFormatPr", "cols", "sheetData", "sheetCalcPr", "sheetProtection"),
@@ -50,24 +55,32 @@ _RANGED = {
 class Belongings:
     """`cells` go into the new sheet. With anything `left_behind`, the old sheet must be kept, and keeps its objects."""
 
-    def __init__(self, package: Package, tab: Tab, own_styles: set[int], layout: Layout) -> None:
+    def __init__(self, book: Workbook, tab: Tab, contents: Contents, layout: Layout) -> None:
+        package = book.package
         self._package, self._tab, self._used = package, tab, layout.used
-        # A marker whose cells were all deleted gives #REF!, and then only a cell's format tells whose it is.
-        self._written = Area.parse(tab.marker or "") or Area("", 0, 0, limits.SHEET_ROWS, limits.SHEET_COLUMNS)
-        sheet = SheetXml(package, tab.part)
-        typed, others = user_cells(sheet, self._written, own_styles)
-        self._old = sheet.shell()
-        blocked = without_room(typed, own_styles, layout)
-        self.cells = {place: cell for place, cell in typed.items() if place not in blocked}
-
+        # A marker whose cells were all deleted gives #REF!.
+        written = Area.parse(tab.marker or "") or Area("", 0, 0, limits.SHEET_ROWS, limits.SHEET_COLUMNS)
+        self._written, self._mark = replace(written, sheet=tab.name), Mark.read(tab.names)
         things = [_FIXTURES[link.kind] for link in package.links(tab.part) if link.kind in _FIXTURES]
+        sheet = SheetXml(package, tab.part)
+        if self._mark:
+            self.changes = find_changes(self._mark, self._written, contents.of(sheet), layout)
+        else:
+            first = FirstMark(tab.name, tab.names)
+            self.changes = first.changes(contents.of(sheet))
+            self.changes.added, others = added_cells(book, tab, self._written)
+            # Excel extends a list's format to what is typed next to it, and then only the count gives such cells away.
+            if first.most is not None and others > first.most:
+                things.append("cells that you added among xlnn's")
+        if self.changes.in_results:
+            things.append(CHANGED_RESULTS)
+        self._old = sheet.shell()
+        typed = user_cells(SheetXml(package, tab.part), self.changes.added)
+        blocked = without_room(typed, layout)
+        self.cells = {place: cell for place, cell in typed.items() if place not in blocked}
         if blocked:
             more = f" and {len(blocked) - 1:,} more" if len(blocked) > 1 else ""
             things.append(f"what you typed in {Area.cell('', *min(blocked))}{more}")
-        # Excel extends a list's format to what is typed next to it, and then only the count gives such cells away.
-        most = (tab.filled or "").partition("-")[0]
-        if most.isdecimal() and others > whole_number(most):
-            things.append("cells that you added among xlnn's")
         self._ranged: list[Element] = []
         for element, places in self._users_ranged():
             if all(self._has_room(element, place) for place in places):
@@ -124,24 +137,34 @@ class Belongings:
     def _clear_own_charts(self, drawing: str) -> bool:
         """Whether anything else is in the drawing."""
         package = self._package
-        charts = {link.id: link.part for link in package.links(drawing) if link.kind == "chart" and link.part}
+        parts = {link.id: link.part for link in package.links(drawing) if link.kind == "chart" and link.part}
         anchors = package.edit(drawing)
-        for anchor in list(anchors):
-            chart = anchor.find("{*}graphicFrame/{*}graphic/{*}graphicData/{*}chart")
-            link_id = "" if chart is None else chart.get(LINK_ID, "")
-            if link_id in charts and self._is_own_chart(charts[link_id]):
+        charts = [
+            (anchor, link_id, package.tree(parts[link_id]))
+            for anchor in anchors
+            for pointer in anchor.iterfind("{*}graphicFrame/{*}graphic/{*}graphicData/{*}chart")
+            if (link_id := pointer.get(LINK_ID, "")) in parts
+        ]
+        drawn = [_drawn(anchor, chart) for anchor, _, chart in charts]
+        marked = own_charts(drawn, self._mark, self._written)
+        for (anchor, link_id, chart), its, is_own in zip(charts, drawn, marked, strict=True):
+            if is_own or (self._mark is None and not any(marked) and self._is_first_chart(chart, its)):
                 anchors.remove(anchor)
                 package.unlink(drawing, link_id)
+            else:
+                for properties in anchor.iterfind("{*}graphicFrame/*/{*}cNvPr"):
+                    properties.set("name", users_name(its.name))
         return len(anchors) > 0
 
-    def _is_own_chart(self, part: str) -> bool:
-        """Told by the colours of its text and by where its data is. Some programs drop a chart's name."""
-        chart = self._package.tree(part)
-        colours = {"#" + colour.get("val", "").upper() for colour in chart.iter("{*}srgbClr")}
-        sources = [Area.parse(formula.text or "") for formula in chart.iter("{*}f")]
-        elsewhere = (
-            source.sheet.lower() != self._tab.name.lower() or not self._written.holds(source.top, source.left)
-            for source in sources
-            if source and source.sheet
-        )
-        return {NAVY, GREY} <= colours and not any(elsewhere)
+    def _is_first_chart(self, chart: Element, drawn: Drawn) -> bool:
+        """Whether xlnn 1.0 drew it, though a program has dropped its name."""
+        colours = {colour.get("val", "").upper() for colour in chart.iter("{*}srgbClr")}
+        return colours >= CHART_COLOURS and shows_only(self._written, drawn.sources)
+
+
+def _drawn(anchor: Element, chart: Element) -> Drawn:
+    name = next((properties.get("name", "") for properties in anchor.iter("{*}cNvPr")), "")
+    sources = [area for formula in chart.iter("{*}f") if (area := Area.parse(formula.text or ""))]
+    top = whole_number(anchor.findtext("{*}from/{*}row"))
+    # A program that measures rows in its own way may put the top at the very end of the row above.
+    return Drawn(name, sources, lambda row: row - top in (0, 1))

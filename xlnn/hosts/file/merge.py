@@ -25,11 +25,13 @@ from xlnn.hosts.file.archive import (
     serialize,
 )
 from xlnn.hosts.file.belongings import SHEET_ORDER, Belongings
+from xlnn.hosts.file.contents import Contents
 from xlnn.hosts.file.sheet_xml import SheetXml
-from xlnn.hosts.file.styles import StyleImport, own_styles
+from xlnn.hosts.file.styles import StyleImport
 from xlnn.hosts.file.user_cells import Cells, with_cells
 from xlnn.hosts.file.workbook import Tab, Workbook, whole_number
 from xlnn.hosts.ownership import foreign_sheet, kept_name, kept_note
+from xlnn.report.render.inputs import carry
 from xlnn.report.render.parts import Rendering
 
 MAIN_TYPES = {
@@ -73,7 +75,7 @@ class Merge:
         self._sheets = section(book.root, "sheets", _WORKBOOK_ORDER)
         self._defined = section(book.root, "definedNames", _WORKBOOK_ORDER)
         names.define(book, self._defined, rendering, [tab.name for tab in renewed])
-        self._own_styles = own_styles(book.styles())
+        self._contents = Contents(book)
         self._styles = self._import_styles()
         self._views: dict[int, Element] = {}
         """By position, the top of each sheet that is written."""
@@ -117,7 +119,9 @@ class Merge:
             part = package.free_name(_NEW_SHEET)
             position = self._list_sheet(new.name, part)
         else:
-            theirs = Belongings(package, old, self._own_styles, layout)
+            theirs = Belongings(self._book, old, self._contents, layout)
+            placed = carry(layout, self._rendering.refs, theirs.changes.entered, self._rendering.date1904)
+            self.notes += theirs.changes.notes(old.name, placed)
             theirs.carry_settings(shell)
             part, position, carried = old.part, old.position, theirs.cells
             if reasons := theirs.left_behind + ["changes saved while xlnn was working"] * (old.name in self._edited):

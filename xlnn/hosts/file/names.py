@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from xlnn.hosts.file.archive import Element, add
 from xlnn.hosts.file.workbook import Workbook
 from xlnn.hosts.ownership import NAME_COMMENT, NOTHING, foreign_name, is_own_name, may_redefine, mentions
+from xlnn.report.render.mark import RECORD
 from xlnn.report.render.parts import Rendering
 
 _FILTER = "_xlnm._filterdatabase"
@@ -36,7 +37,7 @@ def define_local(defined: Element, position: int, formulas: Mapping[str, str]) -
     """The names of one sheet. The user's own stay, but for that of a filter, which goes with the old cells."""
     replaced = {_FILTER, *map(str.lower, formulas)}
     for element in defined.findall(f"*[@localSheetId='{position}']"):
-        if element.get("name", "").lower() in replaced:
+        if (name := element.get("name", "").lower()) in replaced or name.startswith(RECORD):
             defined.remove(element)
     for name, formula in formulas.items():
         add(defined, "definedName", name=name, localSheetId=str(position)).text = formula

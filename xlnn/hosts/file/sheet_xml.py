@@ -87,7 +87,7 @@ class SheetXml:
         if b"" in letters:
             columns = {column for _, column, _ in self.cells(batch)}
         else:
-            columns = {_column(name.decode()) for name in letters}
+            columns = {column_number(name.decode()) for name in letters}
         return (
             Area("", min(batch.rows), min(columns), max(batch.rows), max(columns)) if columns and batch.rows else None
         )
@@ -116,7 +116,7 @@ class SheetXml:
                     letters = address.rstrip("0123456789")
                     if whole_number(address[len(letters) :]) != row + 1:
                         raise Damaged(f"its cell {address[:12]} is in row {row + 1}")
-                    column = _column(letters)
+                    column = column_number(letters)
                 else:
                     column += 1
                     cell.set("r", f"{xl_col_to_name(column)}{row + 1}")
@@ -132,7 +132,7 @@ class SheetXml:
 
 
 @lru_cache(maxsize=limits.SHEET_COLUMNS)
-def _column(letters: str) -> int:
+def column_number(letters: str) -> int:
     if not re.fullmatch("[A-Za-z]{1,3}", letters) or (len(letters), letters.upper()) > (3, "XFD"):
         raise Damaged(f"one of its sheets has a column {letters[:12]}")
     return int(xl_cell_to_rowcol(letters.upper() + "1")[1])

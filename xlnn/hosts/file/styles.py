@@ -8,7 +8,6 @@ from lxml import etree
 
 from xlnn.hosts.file.archive import Element, add, section, tag_of
 from xlnn.hosts.file.workbook import whole_number
-from xlnn.hosts.ownership import TEXT_COLOURS
 
 _ORDER = ["numFmts", "fonts", "fills", "borders", "cellStyleXfs", "cellXfs", "cellStyles", "dxfs"]
 _FIRST_CUSTOM_FORMAT = 164
@@ -26,18 +25,6 @@ def date_styles(styles: Element | None) -> set[int]:
         if re.search("[dmyhs]", _NOT_CODE.sub("", custom.get("formatCode", "")), re.IGNORECASE)
     }
     return {at for at, xf in enumerate(styles.iterfind("{*}cellXfs/*")) if whole_number(xf.get("numFmtId")) in dates}
-
-
-def own_styles(styles: Element | None) -> set[int]:
-    """The cell formats that xlnn writes in, told by their text's colour: programs renumber formats, but keep that."""
-    if styles is None:
-        return set()
-    fonts = {
-        at
-        for at, font in enumerate(styles.iterfind("{*}fonts/*"))
-        if any("#" + colour.get("rgb", "")[-6:].upper() in TEXT_COLOURS for colour in font.iter("{*}color"))
-    }
-    return {at for at, xf in enumerate(styles.iterfind("{*}cellXfs/*")) if whole_number(xf.get("fontId")) in fonts}
 
 
 class StyleImport:

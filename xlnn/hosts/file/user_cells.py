@@ -4,14 +4,11 @@ import copy
 import re
 from collections.abc import Iterable, Iterator
 
-import numpy as np
 from lxml import etree
 
 from xlnn import limits
-from xlnn.address import Area
 from xlnn.hosts.file.archive import Element
 from xlnn.hosts.file.sheet_xml import SheetXml
-from xlnn.hosts.file.workbook import whole_number
 from xlnn.report.render.layout import Layout
 
 Cells = dict[tuple[int, int], Element]
@@ -20,40 +17,23 @@ _ROW = re.compile(rb'<row r="(\d+)"([^>]*)>(.*?)</row>', re.DOTALL)
 _CELL = re.compile(rb'<c r="([A-Z]+)\d+".*?(?=<c r=|\Z)', re.DOTALL)
 
 
-def user_cells(sheet: SheetXml, written: Area, own_styles: set[int]) -> tuple[Cells, int]:
-    """Those outside the area that xlnn wrote or in a format that it does not write, and how many others there are."""
-    styles = "|".join(map(str, own_styles)).encode()
-    other_format = re.compile(rb'<%sc\b(?! r="\w+" s="(?:%s)")[^>]*(?<!/)>' % (sheet.prefix, styles))
+def user_cells(sheet: SheetXml, places: set[tuple[int, int]]) -> Cells:
     cells: Cells = {}
-    filled = 0
-    for batch in sheet.batches():
-        filled += sheet.filled(batch)
-        extent = sheet.extent(batch)
-        if extent and (other_format.search(batch.xml) or not written.covers(extent)):
-            for row, column, cell in sheet.cells(batch):
-                if not written.holds(row, column) or whole_number(cell.get("s")) not in own_styles:
-                    # A copy declares just the namespaces that it uses, and lets the batch's tree go.
-                    cells[row, column] = copy.copy(cell)
-    return cells, filled - len(cells)
+    rows = {row for row, _ in places}
+    for batch in sheet.batches() if places else ():
+        if rows.intersection(batch.rows):
+            # A copy declares just the namespaces that it uses, and lets the batch's tree go.
+            cells |= {(row, at): copy.copy(cell) for row, at, cell in sheet.cells(batch) if (row, at) in places}
+    return cells
 
 
-def without_room(cells: Cells, own_styles: set[int], layout: Layout) -> set[tuple[int, int]]:
+def without_room(cells: Cells, layout: Layout) -> set[tuple[int, int]]:
     """The places of those cells that cannot stand on the new sheet."""
     taken: dict[int, list[range]] = {}
-    for top, left, column, _ in layout.strips:
-        is_matrix = isinstance(column.values, np.ndarray) and column.values.ndim == 2
-        for at in range(left, left + (np.shape(column.values)[1] if is_matrix else 1)):  # type: ignore[arg-type]
-            taken.setdefault(at, []).append(range(top, top + len(column.values)))
-    for merged in layout.merged:
-        for at in range(merged.left, merged.right + 1):
-            taken.setdefault(at, []).append(range(merged.top, merged.bottom + 1))
-    blocked = {
-        (row, at)
-        for (row, at), cell in cells.items()
-        if layout.used.holds(row, at)
-        # Inside the new area, a cell in one of xlnn's formats would pass for xlnn's own the next time.
-        and (whole_number(cell.get("s")) in own_styles or any(row in rows for rows in taken.get(at, [])))
-    }
+    for top, left, bottom, right in [strip.box for strip in layout.strips] + [area.corners for area in layout.merged]:
+        for at in range(left, right + 1):
+            taken.setdefault(at, []).append(range(top, bottom + 1))
+    blocked = {(row, at) for row, at in cells if any(row in rows for rows in taken.get(at, []))}
     # Cells that share one formula, or hold one array, go together or not at all.
     grouped = {
         place: formula

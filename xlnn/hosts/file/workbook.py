@@ -16,7 +16,7 @@ from xlnn import limits
 from xlnn.address import Area
 from xlnn.hosts.file.archive import Damaged, Element, Package, is_on, tag_of
 from xlnn.problems import Problem
-from xlnn.report.render.parts import FILLED, MARKER
+from xlnn.report.render.mark import MARKER
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _SAVE_AS = "Open it in Excel, and use Save As to make it an Excel Workbook (.xlsx)."
@@ -24,7 +24,7 @@ _ENCRYPTED_ENTRY = 0x01
 
 
 class Tab(NamedTuple):
-    """One sheet. If xlnn made it, `marker` and `filled` are the formulas of its names MARKER and FILLED."""
+    """One sheet. If xlnn made it, `marker` is the formula of its name MARKER."""
 
     name: str
     position: int
@@ -33,7 +33,8 @@ class Tab(NamedTuple):
     part: str
     is_worksheet: bool
     marker: str | None
-    filled: str | None
+    names: dict[str, str]
+    """The formulas of the sheet's own names, which are in lower case."""
 
     @property
     def visible(self) -> bool:
@@ -103,17 +104,17 @@ class Workbook:
 
     def _tabs(self) -> list[Tab]:
         links = {link.id: link for link in self.package.links(self.part)}
-        local = {(name.get("localSheetId"), name.get("name", "").lower()): name.text or "" for name in self.defined()}
+        local: dict[str | None, dict[str, str]] = {}
+        for defined in self.defined():
+            local.setdefault(defined.get("localSheetId"), {})[defined.get("name", "").lower()] = defined.text or ""
         tabs = []
         for position, sheet in enumerate(self.root.iterfind("{*}sheets/{*}sheet")):
             link_id = next((value for key, value in sheet.items() if key.endswith("}id")), "")
             # The entry that Excel keeps for a module sheet of Excel 95 has no part.
             _, kind, part = links.get(link_id, ("", "", ""))
-            marker, filled = (local.get((str(position), name)) for name in (MARKER, FILLED))
-            name, is_worksheet = sheet.get("name", ""), kind == "worksheet"
-            tabs.append(
-                Tab(name, position, sheet, link_id, part or "", is_worksheet, marker if is_worksheet else None, filled)
-            )
+            names, is_worksheet = local.get(str(position), {}), kind == "worksheet"
+            marker = names.get(MARKER) if is_worksheet else None
+            tabs.append(Tab(sheet.get("name", ""), position, sheet, link_id, part or "", is_worksheet, marker, names))
         return tabs
 
     def tab(self, name: str) -> Tab | None:

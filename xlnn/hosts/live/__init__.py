@@ -20,7 +20,8 @@ from xlnn.hosts.ownership import foreign_sheet
 from xlnn.problems import Problem
 from xlnn.reading.grid import Grid
 from xlnn.report.render.blocks import Sheet
-from xlnn.report.render.parts import MARKER, Rendering
+from xlnn.report.render.mark import MARKER
+from xlnn.report.render.parts import Rendering
 
 _SECONDS_BETWEEN_STATUSES = 0.5
 

@@ -1,10 +1,10 @@
 """Reads an open sheet in blocks, so that each cell arrives as it would from the saved file."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, time, timedelta
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import xlwings as xw
@@ -12,10 +12,13 @@ import xlwings as xw
 from xlnn import limits
 from xlnn.address import Area
 from xlnn.arrays import Objects
+from xlnn.hosts.changes import Filled, held
 from xlnn.hosts.live import excel
 from xlnn.problems import Problem
 from xlnn.reading.grid import Grid
+from xlnn.report.render.blocks import Plain
 from xlnn.report.render.cells_xml import DAYS_FROM_1900_TO_1904
+from xlnn.report.render.mark import Box
 
 CELLS_AT_ONCE = 250_000
 _ROWS_AT_ONCE = 50_000
@@ -77,6 +80,27 @@ def read_sheet(sheet: xw.Sheet, date1904: bool) -> Grid:
         hidden |= _hidden_rows(sheet, block, values)
     tables = tuple(map(table_area, sheet.tables))
     return Grid(area.sheet, cells, area.top, area.left, frozenset(hidden), tables, strays)
+
+
+def read_contents(sheet: xw.Sheet, area: Area, written: Sequence[Box]) -> Iterator[Filled]:
+    """What the area's cells hold. To the right of the `written` boxes, it is read only where it holds something."""
+    top = area.top
+    while top <= area.bottom:
+        right = max((right for _, _, bottom, right in written if bottom >= top), default=area.right)
+        right = min(max(right, area.left), area.right)
+        bottom = min(area.bottom, top + max(1, min(_ROWS_AT_ONCE, CELLS_AT_ONCE // (right + 1))) - 1)
+        if right < area.right and filled(sheet, Area("", top, right + 1, bottom, area.right)):
+            right = area.right
+        cells = cells_at(sheet, Area("", top, area.left, bottom, right))
+        values, texts = (np.array(as_rows(read(cells)), object) for read in (excel.value2, excel.formulas))
+        rows, columns = np.nonzero(texts != "")
+        contents = [
+            # Excel gives a text that starts with an equals sign just as it gives a formula.
+            held(cast(Plain, plain_cell(value)), text[1:] if str(text).startswith("=") and text != value else None)
+            for value, text in zip(values[rows, columns], texts[rows, columns], strict=True)
+        ]
+        yield Filled(rows + top, columns + area.left, contents)
+        top = bottom + 1
 
 
 def as_rows(value: Any) -> Any:

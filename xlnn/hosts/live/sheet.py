@@ -8,11 +8,14 @@ from dataclasses import replace
 import xlwings as xw
 
 from xlnn.address import Area
+from xlnn.hosts.changes import CHANGED_RESULTS, Drawn, find_changes, own_charts, users_name
+from xlnn.hosts.first_marks import FirstMark
 from xlnn.hosts.live import excel
-from xlnn.hosts.live.cells import area_of, as_rows, cells_at, filled
+from xlnn.hosts.live.cells import area_of, as_rows, cells_at, filled, read_contents
 from xlnn.report.render.blocks import Chart
 from xlnn.report.render.layout import ROW_PIXELS, Layout
-from xlnn.report.render.parts import CHART_NAME, FILLED, MARKER, filled_formula, runs
+from xlnn.report.render.mark import CHART_NAME, MARKER, RECORD, Mark
+from xlnn.report.render.parts import runs
 from xlnn.report.render.refs import Refs, is_ref
 
 VISIBLE = (True, -1)
@@ -20,18 +23,18 @@ VISIBLE = (True, -1)
 
 _POINTS_A_PIXEL = 0.75
 _ARRIVING = "arriving "
-_ADDRESS = re.compile(r"!([$A-Z\d:]+)\)")
+_SOURCE = re.compile(r"""(?:'(?:[^']|'')+'|[^\s'"(),;=!]+)![$A-Z\d:]+""")
 
 
 class Renewal:
-    """`bring_cells` and `bring_charts` put the contents of the sheet `fresh` on `sheet`. `undo` or `finish` follows.
+    """`bring_cells` and `bring_charts` put the contents of a fresh sheet on `sheet`. `undo` or `finish` follows.
 
     Until then, the old cells are on a spare copy of the sheet, and the old charts are still in place. Charts must not
     go along with copied cells during `bring_cells`. `marks` are the sheet's own names.
     """
 
-    def __init__(self, sheet: xw.Sheet, marks: Mapping[str, xw.Name], fresh: xw.Sheet, layout: Layout) -> None:
-        self._sheet, self._marks, self._fresh, self._layout = sheet, marks, fresh, layout
+    def __init__(self, sheet: xw.Sheet, marks: Mapping[str, xw.Name], layout: Layout) -> None:
+        self._sheet, self._marks, self._layout = sheet, marks, layout
         self._name = layout.sheet.name
         marked = Area.parse(excel.refers_to(marks[MARKER]))
         self._old = marked or area_of(sheet.used_range)
@@ -39,15 +42,22 @@ class Renewal:
         self._spare: xw.Sheet | None = None
         self._cleared: list[Area] = []
         self._arrived: list[str] = []
-        # A marker that has lost its cells leaves no way to tell the user's cells from xlnn's.
-        self.displaces = marked is None or self._has_added_cells() or self._displaces()
-        """Whether something of the user's is in the way, so that the spare copy must stay."""
-
-    def _has_added_cells(self) -> bool:
-        formula = excel.refers_to(self._marks[FILLED]) if FILLED in self._marks else ""
-        most = formula.lstrip("=").partition("-")[0]
-        inputs = list(filter(None, map(Area.parse, _ADDRESS.findall(formula))))
-        return most.isdecimal() and filled(self._sheet, self._old) > int(most) - self._empty_cells(inputs)
+        records = {key: excel.refers_to(name) for key, name in marks.items() if key.startswith(RECORD)}
+        self._mark = mark = Mark.read(records)
+        if mark:
+            cells = read_contents(sheet, self._old, mark.written)
+            self.changes = find_changes(mark, self._old, cells, layout)
+            has_added = any(self._old.holds(*place) for place in self.changes.added)
+        else:
+            first = FirstMark(self._name, records)
+            self.changes = first.changes(read_contents(sheet, self._old, []))
+            most = first.most
+            has_added = most is not None and filled(sheet, self._old) > most - self._empty_cells(first.yellow)
+        self.left_behind = [CHANGED_RESULTS] if self.changes.in_results else []
+        """The things of the user's that are in the way, for which the spare copy must stay."""
+        # A marker that has lost its cells no longer says where xlnn's cells end.
+        if marked is None or has_added or self._displaces():
+            self.left_behind.append("cells, comments or a table of yours")
 
     def _empty_cells(self, columns: list[Area]) -> int:
         if not columns:
@@ -73,11 +83,11 @@ class Renewal:
             places += [area_of(comment.location) for comment in sheet.comments]
         return any(area.holds(place.top, place.left) for place in places for area in (old, new))
 
-    def bring_cells(self, spare_copy: Callable[[xw.Sheet], xw.Sheet]) -> None:
+    def bring_cells(self, fresh: xw.Sheet, spare_copy: Callable[[xw.Sheet], xw.Sheet]) -> None:
         sheet, used = self._sheet, self._layout.used
         # A chart can only be moved to a sheet that shows.
         self._set_visible(True)
-        if self.displaces:
+        if self.left_behind:
             with excel.copying_objects(sheet.book.app, True):
                 self._spare = spare_copy(sheet)
         else:
@@ -88,18 +98,18 @@ class Renewal:
         for area in [self._old] if self._old.covers(used) else [self._old, used]:
             cells_at(sheet, area).clear()
             self._cleared.append(area)
-        cells_at(self._fresh, used).copy(cells_at(sheet, used))
+        cells_at(fresh, used).copy(cells_at(sheet, used))
 
-    def bring_charts(self, refs: Refs) -> None:
+    def bring_charts(self, fresh: xw.Sheet, refs: Refs) -> None:
         if not self._layout.charts:
             return
-        fresh, before = self._fresh.name, len(self._sheet.charts)
+        source, before = fresh.name, len(self._sheet.charts)
         for number, placed in enumerate(self._layout.charts, 1):
-            excel.move_chart(self._fresh.charts[f"{CHART_NAME}{number}"], self._name)
+            excel.move_chart(fresh.charts[f"{CHART_NAME}{number}"], self._name)
             chart = self._sheet.charts(before + number)
             chart.name = name = f"{_ARRIVING}{CHART_NAME}{number}"
             self._arrived.append(name)
-            self._point_at_sheet(chart, placed.chart, fresh, refs)
+            self._point_at_sheet(chart, placed.chart, source, refs)
 
     def undo(self) -> None:
         for name in self._arrived:
@@ -118,27 +128,57 @@ class Renewal:
     def drop_spare(self, kept_name: str) -> None:
         spare = self._spare
         assert spare is not None
-        if self.displaces:
+        if self.left_behind:
             spare.name = kept_name
             next(name for name in spare.names if name.name.casefold().endswith(f"!{MARKER}")).delete()
         else:
             spare.delete()
 
-    def finish(self) -> None:
+    def finish(self, mark: Mapping[str, str]) -> None:
+        """`mark` has the formulas of the names that hold the new mark."""
         sheet, layout = self._sheet, self._layout
-        if self._old.corners != layout.used.corners or self.displaces:
+        if self._old.corners != layout.used.corners or self.left_behind:
             excel.set_refers_to(self._marks[MARKER], f"={layout.used.prefix}{layout.used.fixed}")
-        if FILLED in self._marks:
-            excel.set_refers_to(self._marks[FILLED], filled_formula(layout))
+        self._set_mark(mark)
         # From the last, since a Mac knows a chart by its place in the list.
-        for chart in reversed([chart for chart in sheet.charts if chart.name.startswith(CHART_NAME)]):
-            chart.delete()
+        for chart, name, is_own in reversed(self._old_charts()):
+            if is_own:
+                chart.delete()
+            elif users_name(name) != name:
+                chart.name = users_name(name)
         self._size_cells()
         self._place_charts()
         self._set_visible(self._visible)
         # Without a printer, Excel refuses to set up a page.
         with suppress(Exception):
             sheet.page_setup.print_area = layout.page.fixed
+
+    def _set_mark(self, mark: Mapping[str, str]) -> None:
+        """A name that a shorter mark does not need is emptied."""
+        sheet, prefix = self._sheet, self._layout.used.prefix
+        for key in mark.keys() - self._marks.keys():
+            sheet.names.add(prefix + key, "=0")
+        # Asked for anew: a Mac knows a listed name by its place in the list, which may have changed.
+        for name in sheet.names:
+            if (key := name.name.rpartition("!")[2].casefold()).startswith(RECORD):
+                excel.set_refers_to(name, mark.get(key, '=""'))
+
+    def _old_charts(self) -> list[tuple[xw.Chart, str, bool]]:
+        """Each with its name, and whether it is xlnn's."""
+        charts = [(chart, name) for chart in self._sheet.charts if not (name := chart.name).startswith(_ARRIVING)]
+        own = own_charts([self._drawn(*pair) for pair in charts], self._mark, replace(self._old, sheet=self._name))
+        return [(*pair, is_own) for pair, is_own in zip(charts, own, strict=True)]
+
+    def _drawn(self, chart: xw.Chart, name: str) -> Drawn:
+        def starts_in(row: int) -> bool:
+            edge = cells_at(self._sheet, Area.cell(self._name, row, 0)).top
+            return bool(abs(chart.top - edge) < ROW_PIXELS * _POINTS_A_PIXEL)
+
+        formulas = ""
+        # Excel gives no formula for the series of some kinds of chart, none of which xlnn draws.
+        with suppress(Exception):
+            formulas = " ".join(map(excel.series_formula, chart.series))
+        return Drawn(name, list(filter(None, map(Area.parse, _SOURCE.findall(formulas)))), starts_in)
 
     def _set_visible(self, visible: bool) -> None:
         if self._visible not in VISIBLE:

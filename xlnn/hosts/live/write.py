@@ -10,6 +10,7 @@ from pathlib import Path
 
 import xlwings as xw
 
+from xlnn.hosts.changes import Changes
 from xlnn.hosts.host import SheetInfo
 from xlnn.hosts.live import excel
 from xlnn.hosts.live.cells import cells_at
@@ -17,6 +18,9 @@ from xlnn.hosts.live.names import DefinedNames
 from xlnn.hosts.live.plan import Entry, hold_back
 from xlnn.hosts.live.sheet import Renewal
 from xlnn.hosts.ownership import kept_name, kept_note
+from xlnn.report.render.blocks import Formula
+from xlnn.report.render.inputs import carry
+from xlnn.report.render.layout import Layout
 from xlnn.report.render.parts import Rendering
 
 
@@ -26,41 +30,58 @@ def write_sheets(book: xw.Book, rendering: Rendering, present: Sequence[SheetInf
     Every step that can be refused comes first and has its undoing on a stack. What cannot be undone comes last, where
     each step is taken even if another fails.
     """
-    known = {name.casefold() for name in (*names.formulas, *rendering.names)}
-    entries = [entry for layout in rendering.layouts for entry in hold_back(layout, rendering.refs, known)]
     app, copier, taken = book.app, _Copier(book, present), {info.name.casefold() for info in present}
     renewals: dict[str, Renewal] = {}
+    notes: list[str] = []
+    entries: list[Entry] = []
+    known = {name.casefold() for name in (*names.formulas, *rendering.names)}
+    for layout in rendering.layouts:
+        if (name := layout.sheet.name).casefold() in taken:
+            renewal = renewals[name] = Renewal(book.sheets[name], names.of_sheet(name), layout)
+            typed, lost = _carry(renewal.changes, rendering, layout)
+            entries += typed
+            notes += lost
+        entries += hold_back(layout, rendering.refs, known)
+    fresh: dict[str, xw.Sheet] = {}
     with _undisturbed(app), ExitStack() as last:
         with ExitStack() as undo:
             with _opened(app, rendering, copier.token) as source, excel.copying_objects(app, True):
                 for layout in rendering.layouts:
                     name = layout.sheet.name
-                    if name.casefold() in taken:
-                        fresh = copier.copy(source.sheets[name])
-                        last.callback(fresh.delete)
-                        renewals[name] = Renewal(book.sheets[name], names.of_sheet(name), fresh, layout)
+                    if name in renewals:
+                        fresh[name] = copier.copy(source.sheets[name])
+                        last.callback(fresh[name].delete)
                     else:
                         undo.callback(copier.copy(source.sheets[name], name).delete)
             with excel.copying_objects(app, False):
-                for renewal in renewals.values():
+                for name, renewal in renewals.items():
                     undo.callback(renewal.undo)
-                    renewal.bring_cells(copier.copy)
-            for renewal in renewals.values():
-                renewal.bring_charts(rendering.refs)
+                    renewal.bring_cells(fresh[name], copier.copy)
+            for name, renewal in renewals.items():
+                renewal.bring_charts(fresh[name], rendering.refs)
             # Excel looks for a name on the active sheet first, and a copied sheet has names of its own.
             excel.go_to(book.sheets[rendering.layouts[0].sheet.name].range("A1"))
-            notes = names.define(rendering, list(renewals), undo)
+            notes += names.define(rendering, list(renewals), undo)
             for entry in entries:
                 _type_in(book, entry)
             undo.pop_all()
         for name, renewal in renewals.items():
             kept = kept_name(name, taken)
-            last.callback(renewal.finish)
+            last.callback(renewal.finish, rendering.marks[name])
             last.callback(renewal.drop_spare, kept)
-            if renewal.displaces:
+            if renewal.left_behind:
                 taken.add(kept.casefold())
-                notes.append(kept_note(name, kept, ["cells, comments or a table of yours"]))
+                notes.append(kept_note(name, kept, renewal.left_behind))
     return notes
+
+
+def _carry(changes: Changes, rendering: Rendering, layout: Layout) -> tuple[list[Entry], list[str]]:
+    """Gives the user's formulas in yellow cells, to be typed in: Excel does not show them as a file spells them."""
+    entered = changes.entered
+    formulas = {key: "=" + content.text for key, content in entered.items() if isinstance(content, Formula)}
+    placed = carry(layout, rendering.refs, entered | dict.fromkeys(formulas), rendering.date1904)
+    entries = [Entry(area, formulas[key], "plain") for key, area in placed.items() if key in formulas]
+    return entries, changes.notes(layout.sheet.name, placed)
 
 
 class _Copier:

@@ -45,6 +45,8 @@ class Cell:
     """A defined name of the workbook for this cell."""
     link: str | None = None
     """The sheet that a click goes to."""
+    label: str | None = None
+    """What a yellow cell is known by when the sheet is renewed, in place of the text to its left."""
 
 
 @dataclass

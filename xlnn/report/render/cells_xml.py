@@ -38,6 +38,11 @@ def looks_of(strip: Strip, value: object = None) -> tuple[str, str, str | None]:
     return own.style or column.style, own.format or column.format or "General", strip.align
 
 
+def days_off(number_format: str, date1904: bool) -> int:
+    """What a number in that format loses on its way into the workbook."""
+    return DAYS_FROM_1900_TO_1904 if date1904 and is_date(number_format) else 0
+
+
 def rows_xml(layout: Layout, refs: Refs, style_id: StyleId, date1904: bool) -> Iterator[bytes]:
     """What goes inside <sheetData>. Text is inline, so the workbook's shared strings stay as they are."""
     strips = sorted(layout.strips, key=lambda strip: strip.left)
@@ -106,7 +111,7 @@ class _Writer:
     def _style(self, strip: Strip, value: object = None) -> tuple[int, int]:
         """The style's id, and the days to take off a date."""
         looks = looks_of(strip, value)
-        return self.style_id(*looks), DAYS_FROM_1900_TO_1904 if self.date1904 and is_date(looks[1]) else 0
+        return self.style_id(*looks), days_off(looks[1], self.date1904)
 
     def _special(self, strip: Strip, letter: str, number: str, cell: Cell | Formula) -> str:
         style, shift = self._style(strip, cell)

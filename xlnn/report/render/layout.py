@@ -54,6 +54,13 @@ class Strip(NamedTuple):
     column: Column
     align: str | None = None
 
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        """Top, left, bottom and right. Only a matrix is wider than one column."""
+        values = self.column.values
+        width = values.shape[1] if isinstance(values, np.ndarray) and values.ndim == 2 else 1
+        return self.top, self.left, self.top + len(values) - 1, self.left + width - 1
+
 
 class PlacedChart(NamedTuple):
     top: int
@@ -96,8 +103,6 @@ class Layout:
                 f"{sheet.name} would need {self.used.bottom + 1:,} rows and {self.used.right + 1:,} columns, which is "
                 "more than a sheet has. Use fewer rows or columns, or turn that sheet's details off."
             )
-        self.filled = sum(_filled(strip.column) for strip in self.strips)
-        """How many cells hold something, or are there to be typed in."""
 
     def pixels(self, column: int) -> int:
         return round(self.widths.get(column, _NARROWEST) * 7) + 5
@@ -218,16 +223,6 @@ def plain(value: object) -> Plain:
     while isinstance(value, (Cell, Formula)):
         value = value.value
     return value.item() if isinstance(value, np.generic) else value  # type: ignore[return-value]
-
-
-def _filled(column: Column) -> int:
-    values = column.values
-    if column.formula or column.array_formula or column.style == "input":
-        return len(values)
-    if isinstance(values, np.ndarray) and values.dtype.kind in "fib":
-        return values.size if column.gap else int(np.isfinite(values).sum())
-    cells = list(values)
-    return len(cells) - cells.count(None) - cells.count("")
 
 
 def plain_list(values: Sequence[object] | np.ndarray) -> list[Plain]:

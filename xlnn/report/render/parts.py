@@ -18,31 +18,10 @@ from xlnn.report.render.cells_xml import looks_of, rows_xml
 from xlnn.report.render.charts import draw, legible
 from xlnn.report.render.layout import Layout, Strip
 from xlnn.report.render.looks import ALIGNMENTS, BASE, NAVY, STYLES
+from xlnn.report.render.mark import CHART_NAME, MARKER, mark_of
 from xlnn.report.render.refs import Refs, is_ref
 
-MARKER = "xlnn_area"
-"""A name local to every sheet that xlnn made, for the cells that xlnn wrote. Only such a sheet is ever renewed."""
-FILLED = "xlnn_cells"
-"""Another such name, for how many cells of the area are filled while the user has added none: see `filled_formula`."""
-CHART_NAME = "xlnn chart "
-"""With a number from 1, the name of each chart that xlnn draws on a sheet."""
-
 _SHEET_DATA = re.compile(rb"<sheetData/>|<sheetData>.*</sheetData>", re.DOTALL)
-
-
-def filled_formula(layout: Layout) -> str:
-    """The most cells that can be filled, less the empty ones among those that are there to be typed in."""
-    inputs: dict[int, list[int]] = {}
-    for top, left, column, _ in layout.strips:
-        for row, cell in enumerate(() if isinstance(column.values, np.ndarray) else column.values, top):
-            if ((isinstance(cell, Cell) and cell.style) or column.style) == "input":
-                inputs.setdefault(left, []).append(row)
-    areas = (
-        Area(layout.sheet.name, first, left, last, left)
-        for left, rows in inputs.items()
-        for first, last, _ in runs(dict.fromkeys(rows, 0))
-    )
-    return f"={layout.filled}" + "".join(f"-COUNTBLANK({area.prefix}{area.fixed})" for area in areas)
 
 
 def runs(sizes: Mapping[int, float]) -> Iterator[tuple[int, int, float]]:
@@ -62,6 +41,8 @@ class Rendering:
         self.date1904 = date1904
         self.names: dict[str, str] = {}
         """The workbook's defined names, each with its formula."""
+        self.marks: dict[str, dict[str, str]] = {}
+        """By sheet, the names that hold its mark, each with its formula."""
         self.hidden_names = {name for sheet in sheets for name in sheet.hidden_names}
         self._style_ids: dict[tuple[str, str, str | None], int] = {}
 
@@ -131,7 +112,9 @@ class Rendering:
             worksheet.freeze_panes(1, 0)
             return
         workbook.define_name(layout.used.prefix + MARKER, f"={layout.used.prefix}{layout.used.fixed}")
-        workbook.define_name(layout.used.prefix + FILLED, filled_formula(layout))
+        self.marks[sheet.name] = mark_of(layout, self.refs, self.date1904).names()
+        for name, formula in self.marks[sheet.name].items():
+            workbook.define_name(layout.used.prefix + name, formula)
         worksheet.hide_gridlines(2)
         worksheet.set_tab_color(NAVY)
         worksheet.print_area(*layout.page.corners)

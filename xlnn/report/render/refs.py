@@ -39,6 +39,14 @@ class Refs:
         sheet, _, row, column = self._tables[key]
         return Area(sheet, row + top, column + left, row + bottom, column + right)
 
+    def columns(self, text: str) -> set[tuple[str, int, int]]:
+        """The tables' columns that the text refers to, each as the sheet, row and column of its first value."""
+        found = set()
+        for key, left, right in {(*numbers[:2], numbers[:3][-1]) for numbers in map(str.split, _REF.findall(text))}:
+            sheet, _, row, column = self._tables[int(key)]
+            found |= {(sheet, row, column + at) for at in range(int(left), int(right) + 1)}
+        return found
+
     def values(self, ref: str) -> list[Plain]:
         """What the cells of a ref to one column or one row show."""
         key, left, right, top, bottom = map(int, ref.strip(REF_MARK).split())

@@ -94,7 +94,12 @@ _FORMATS = {"Defects": "#,##0.0", "Yield": "0.0000%"}
 
 def six_sigma_tables(samples: Sequence[Moments], limits: LimitCells) -> tuple[Table, Table]:
     """The limits to type, and the figures."""
-    typed = Column("Type here", [Cell(limit, check=_A_NUMBER) for limit in limits.shown], GENERAL, "input")
+    # With the setting in its label, a typed limit gives way when the setting changes.
+    entries = [
+        Cell(shown, check=_A_NUMBER, label=f"{label} of {limits.target}{_in_place_of(setting)}")
+        for label, shown, setting in zip(_LABELS, limits.shown, limits.setting, strict=True)
+    ]
+    typed = Column("Type here", entries, GENERAL, "input")
     given = Column("On Setup", limits.setting, GENERAL, "muted", align="right")
     inputs = Table([Column("Limit", _LABELS, style="label"), typed, given], _TITLE.format(limits.target))
     columns = [Column("Figure", list(_FORMULAS), style="label")]
@@ -110,6 +115,10 @@ def six_sigma_tables(samples: Sequence[Moments], limits: LimitCells) -> tuple[Ta
         ]
         columns.append(Column(sample.label, cells, "0.000", align="right"))
     return inputs, figures
+
+
+def _in_place_of(setting: float | None) -> str:
+    return "" if setting is None else f" (in place of {setting:.15g})"
 
 
 def or_na(formula: str, value: float | None) -> Formula:
