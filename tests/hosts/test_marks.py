@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -99,7 +100,8 @@ def test_the_calculator_keeps_its_entries_through_libreoffice_and_shows_no_stale
     assert train(path) == []
     assert beside(openpyxl.load_workbook(path, data_only=True)["NNP_Formula"], "Prediction: Price").value is None
     shown = beside(openpyxl.load_workbook(convert(path), data_only=True)["NNP_Formula"], "Prediction: Price").value
-    assert [shown] == pytest.approx(np.ravel(xlnn.load(path).predict({"Size": [123], "Town": ["Cedar"]})))
+    row = pd.DataFrame({"Size": [123], "Town": ["Cedar"]})
+    assert [shown] == pytest.approx(xlnn.load(path).predict(row).tolist())
 
 
 def test_a_typed_limit_gives_way_to_a_new_setting(old):
@@ -166,7 +168,7 @@ def test_saving_by_libreoffice_is_not_typing(tmp_path, date1904):
         Column("Days", np.array([45000.123456789, 2000]), looks.DATE_TIME),
         Column("Each", [0] * 20, formula=f"{table.same_row(0)}*1.2345678901234567e-05+Data!$A$2"),
         Column("Array", [0] * 3, array_formula="2*Data!$A$1:$A$3"),
-        Column("One", [Formula('IF(TRUE,_xlfn.AGGREGATE(5,6,$A$6:$A$9),SUM({1,-0.00001;3,4})&"a ""b")', 0)]),
+        Column("One", [Formula('IF(TRUE,_xlfn.AGGREGATE(5,6,$A$6:$A$9),SUM({1E5,-0.00001;3,4})&"a ""b")', 0)]),
     ]
     sheet = Sheet("NNP_Output", "Odd", [table])
     run(path := data_book(tmp_path / "book.xlsx", date_1904=date1904), sheet)

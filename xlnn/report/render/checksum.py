@@ -30,7 +30,7 @@ _SHORT_CODES = 2**24 - 3
 _TINY = 1e-300
 """Excel takes the very smallest numbers for 0."""
 _UNSEEN = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffd-\uffff]")
-_RELATIVE_ROW = re.compile(r"(?<=[A-Z])\d+(?![\w(])")
+_RELATIVE_ROW = re.compile(r"(\$[A-Z]+)\d+")
 _TOKEN = re.compile(
     r"""(?P<text>"(?:[^"]|"")*")
     | (?P<truth>TRUE|FALSE)\b(?:\(\))?
@@ -87,7 +87,8 @@ def has_code(content: object, code: int | None) -> bool:
 
 def _code(content: object) -> int:
     if isinstance(content, Formula):
-        return _formula_code(_RELATIVE_ROW.sub("1", content.text))
+        # Without its row, a formula that fills a column is worked out once.
+        return _formula_code(_RELATIVE_ROW.sub(r"\1", content.text))
     return _text_code(str(content))
 
 
