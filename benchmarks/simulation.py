@@ -13,6 +13,8 @@ import pandas as pd
 import xlsxwriter
 from threadpoolctl import threadpool_limits
 
+from xlnn.analysis.expression.evaluate import evaluate
+from xlnn.analysis.expression.parse import parse_expression
 from xlnn.data.prepare import prepare
 from xlnn.jobs.simulate import simulation_sheet_for
 from xlnn.reading.table import frame_table
@@ -25,6 +27,7 @@ INPUTS = 12
 EXPRESSION = "IF([@x0]>1,[@y]-0.1*[@x1],0)-AVERAGE([y])"
 MOST_AGAINST_XLSXWRITER = 1.5
 MOST_GROWTH_OF_A_ROW = 1.5
+MOST_AGAINST_PANDAS = 1
 
 
 def fitted_to(rows, **given):
@@ -59,6 +62,16 @@ def write_plain_cells(rows):
             sheet.write_row(number, 0, row)
 
 
+def constraint_over_pandas(rows=200, calls=2000):
+    """An optimizer asks for a parsed expression many times, on a few rows each."""
+    frame = pd.DataFrame(np.random.default_rng(0).uniform(0, 400, (rows, 2)), columns=["Cement", "Slag"])
+    expression = parse_expression("[@Cement]+[@Slag]<=400", list(frame), {})
+    columns = dict(enumerate(frame.to_numpy().T))
+    ours = seconds(lambda: [evaluate(expression, columns, rows).numbers for _ in range(calls)])
+    print(f"A constraint on {rows} rows takes {ours / calls * 1000:.2f} ms")
+    return ours / seconds(lambda: [frame.eval("Cement + Slag <= 400") for _ in range(calls)])
+
+
 def main(rows):
     fitted = fitted_to(2000)
     plain = seconds(write_plain_cells, np.random.default_rng(0).random((rows, INPUTS)).tolist())
@@ -69,6 +82,7 @@ def main(rows):
         "Simulation over XlsxWriter": (ours / plain, MOST_AGAINST_XLSXWRITER),
         "A simulated row's time, at four times the rows": (larger / ours / 4, MOST_GROWTH_OF_A_ROW),
         "A scored row's time, at four times the rows": (scored[1] / scored[0] / 4, MOST_GROWTH_OF_A_ROW),
+        "A constraint over DataFrame.eval": (constraint_over_pandas(), MOST_AGAINST_PANDAS),
     }
     for name, (ratio, most) in ratios.items():
         print(f"{name}: {ratio:.2f} (at most {most})")

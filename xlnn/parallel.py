@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -40,20 +40,6 @@ def on_one_thread(work: Callable[..., Result], *arguments: object) -> Result:
     """Small matrices run slower on several BLAS threads, and each number of them would round the sums differently."""
     with threadpool_limits(1):
         return work(*arguments)
-
-
-def run_limited(work: Callable[[], Result], seconds: float) -> Result:
-    """In another process, since compiled code cannot be interrupted. TimeoutError if it is too slow, or dies."""
-    from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
-
-    with _safe_path():
-        pool = ProcessPoolExecutor(1)
-        try:
-            return cast(Result, pool.submit(work).result(seconds))
-        except BrokenProcessPool:
-            raise TimeoutError from None
-        finally:
-            pool.shutdown(kill_workers=True)
 
 
 @contextmanager

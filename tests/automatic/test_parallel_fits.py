@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -17,6 +19,16 @@ def test_long_work_goes_to_workers_and_comes_back_in_order():
     results = list(run_fits(lambda task: (task, os.getpid()), range(4), seconds=100, workers=2))
     assert [task for task, _ in results] == [0, 1, 2, 3]
     assert os.getpid() not in {process for _, process in results}
+
+
+def test_workers_import_nothing_from_the_working_directory(tmp_path):
+    (tmp_path / "joblib.py").write_text("open('imported', 'w').close()")
+    program = "from xlnn.parallel import run_fits; print(*run_fits(abs, [-1, -2], seconds=100, workers=2))"
+    done = subprocess.run(
+        [sys.executable, "-P", "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    assert done.stdout.split() == ["1", "2"]
+    assert not (tmp_path / "imported").exists()
 
 
 def test_shared_fits_run_side_by_side():

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -44,9 +45,10 @@ def written(template):
         ("LET(m,MEDIAN([Price]),[@Price]-m)", [-10, 0, 40]),
         ("1/[@x[1]]", ["#DIV/0!", 1, "#DIV/0!"]),
         ("-2^2", [4, 4, 4]),
-        # IronCalc alone gets these three wrong.
-        ('XLOOKUP([@Fuel],{"Gas","Diesel"},{1,2})', [2, 1, 2]),
-        ("SUMPRODUCT(1/COUNTIF([Fuel],[Fuel]))", [2, 2, 2]),
+        ("LET(x,[@KM],LET(x,x*2,x)+x)", [3, 6, 9]),
+        ("SUMPRODUCT([@[KM]:[Two words]],{10,-1})", [6, 15, 24]),
+        ("MAX([Price]-AVERAGE([Price]))", [30, 30, 30]),
+        ("IF([@KM]>1,([@KM]-1)^-1,0)", [0, 1, 0.5]),
         ('[@KM]/3&""', ["0.333333333333333", "0.666666666666667", "1"]),
     ],
 )
@@ -62,7 +64,13 @@ def test_an_aggregate_is_computed_once_and_functions_get_their_prefixes():
 
 @pytest.mark.parametrize(
     ("text", "array"),
-    [("[@KM]*Rate", False), ("VLOOKUP([@KM],S!A1:B9,2)", False), ("SUM(([KM]<[@KM])*[Price])", True)],
+    [
+        ("[@KM]*Rate", False),
+        ("VLOOKUP([@KM],S!A1:B9,2)", False),
+        ("INDEX(S!B:B,MATCH([@KM],S!A:A,0))", False),
+        ("SUM(([KM]<[@KM])*[Price])", True),
+        ("SUM(SEQUENCE(3)*[@KM])", True),
+    ],
 )
 def test_only_work_on_several_values_is_an_array_formula(text, array):
     assert parsed(text).row.array == array
@@ -75,11 +83,15 @@ def test_only_work_on_several_values_is_an_array_formula(text, array):
         ("MyMacro([@KM])", "only Excel can work out MyMacro"),
         ("LAMBDA(x,x+1)([@KM])", "LAMBDA"),
         ("[@KM]*'My rates'!B2*Tax", r"your own cells (My rates, Tax)"),
-        ("[@KM]+RAND()", "RAND changes each time"),
+        ("[@KM]+RAND()", "only Excel can work out RAND"),
         ("ROW()", "ROW"),
-        ("TRIMRANGE(,[@KM])", "only Excel can work it out"),
-        ("SERIESSUM(-1,2.5,1,[@KM])", "only Excel can work it out"),
-        ("SUMIF([[KM]:[Price]],[@Price],[@[Two words]])", "only Excel can work it out"),
+        ("WORKDAY.INTL([@KM],1E15)", "only Excel can work out WORKDAY.INTL"),
+        ('XLOOKUP([@Fuel],{"Gas","Diesel"},{1,2})', "only Excel can work out XLOOKUP"),
+        ("SUMPRODUCT(1/COUNTIF([Fuel],[Fuel]))", "only Excel can work out COUNTIF"),
+        ('IFERROR("1,5"*[@KM],0)', "only Excel can work it out"),
+        ('[@Fuel]<"E"', "only Excel can work it out"),
+        ("SUM([KM]*{1;2})", "only Excel can work it out"),
+        ("SUM(RANK([KM]+0,[KM]))", "only Excel can work it out"),
     ],
 )
 def test_what_only_excel_knows_is_left_for_it(text, why):
@@ -97,9 +109,9 @@ def test_a_pass_over_a_whole_column_in_each_of_many_rows_is_left_for_excel():
     [
         ("[@Prise]", r"Did you mean \[@Price\]"),
         ("Price*2", r"write \[@Price\]"),
-        ("ROUND([@Price])", "ROUND does not take 1 argument"),
-        ("IF(FALSE,BAHTTEXT(1,2),0)", "BAHTTEXT does not take 2"),
-        ("COUNTIF(1,2)", "COUNTIF needs a whole column"),
+        ("ROUND([@Price])", "ROUND does not take those arguments"),
+        ("IF(FALSE,BAHTTEXT(1,2),0)", "BAHTTEXT does not take"),
+        ("COUNTIF(1,2)", "COUNTIF does not take"),
         ("([@KM]", r"1 \( and 0 \)"),
         ("[@KM", r"1 \[ and 0 \]"),
         ("[@KM]+", "check its operators"),
@@ -110,11 +122,12 @@ def test_a_pass_over_a_whole_column_in_each_of_many_rows_is_left_for_excel():
         ("LEFT([KM],'!')", "double quotes"),
         ("2 [@KM]", "nothing between 2 and"),
         ("SUM(1)(2)", r"nothing between \) and \("),
+        ("RC", "not a formula"),
         ("B2", "without a sheet"),
         ("Cars[Price]", "cannot use Cars"),
         ("'[other.xlsx]S'!A1", "not one sheet of this workbook"),
-        ("S!SUM(1)", "sheet's name before"),
-        ("SUM((S!A1,S!B1))", "joins ranges"),
+        ("S!SUM(1)", "nothing between S!SUM and"),
+        ("SUM((S!A1,S!B1))", "check its operators"),
         ("SUM({1,2;3})", "rows of one length"),
         ("SUM({1,[@KM]})", "only numbers or text"),
         ("#SPILL!", "has the error"),
@@ -157,14 +170,12 @@ def test_any_text_is_refused_left_for_excel_or_computed(text):
     assert found.left_because or len(found.values) == 3
 
 
-@pytest.mark.parametrize("text", ["POISSON(1E15,1E15*[@KM],TRUE)", "WORKDAY.INTL([@KM],1E15)"])
-def test_an_endless_computation_is_left_for_excel(text, monkeypatch):
-    monkeypatch.setattr("xlnn.analysis.expression.evaluate._MOST_SECONDS", 2)
-    assert result(text).left_because == "it takes long to work out"
+def test_a_pass_over_a_whole_column_is_the_same_in_batches():
+    prices = np.random.default_rng(0).permutation(1200).astype(float)
+    assert evaluate(parsed("RANK([@Price],[Price],1)"), {4: prices}, 1200).values == list(prices + 1)
 
 
-def test_the_process_that_computes_imports_nothing_from_the_working_directory(tmp_path, monkeypatch):
-    (tmp_path / "joblib.py").write_text("open('imported', 'w').close()")
-    monkeypatch.chdir(tmp_path)
-    assert result("ROUND([@KM]/2,0)").values == [1, 1, 2]
-    assert not (tmp_path / "imported").exists()
+def test_arrays_give_numbers_with_gaps_for_text_and_errors():
+    columns = {0: np.array([1, 0, 2, np.nan, 4])}
+    found = evaluate(parsed('IF([@KM]=2,"two",IF([@KM]=4,TRUE,3/[@KM]))'), columns, 5)
+    np.testing.assert_equal(found.numbers, [3, np.nan, np.nan, np.nan, 1])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from xlnn.analysis.expression.parsed import CellError
+from xlnn.analysis.expression.cells import CellError
 from xlnn.analysis.lift import areas_over_curve, deciles, lift, rroc
 from xlnn.analysis.new_scores import interval_headings, score_new_rows
 from xlnn.analysis.scores import prediction_heading

@@ -6,7 +6,7 @@ import numpy as np
 
 from xlnn.analysis.expression.parsed import Expression
 from xlnn.analysis.scores import prediction_heading
-from xlnn.analysis.simulation.run import expression_result, read_expression, simulate_rows
+from xlnn.analysis.simulation.run import read_expression, simulate_rows
 from xlnn.analysis.simulation.synthesize import check_margins
 from xlnn.data.dataset import Dataset
 from xlnn.hosts.host import Host
@@ -21,8 +21,6 @@ from xlnn.report.results.blocks.six_sigma import Earlier
 from xlnn.report.results.simulation import simulation_sheet
 from xlnn.settings import Settings
 from xlnn.training.align import align
-
-_TRIAL_ROWS = 10
 
 
 def simulate(host: Host, given: Mapping[str, object]) -> Outcome:
@@ -60,11 +58,9 @@ def check_simulation(dataset: Dataset, settings: Settings, host: Host | None = N
     with Problems() as problems:
         with problems.noting():
             check_margins(dataset.inputs, dataset.x[training], settings)
-        if expression := read_expression(dataset.inputs, dataset.targets, settings):
-            if host:
-                _check_own_cells(expression, host, problems)
-            trial = training[:_TRIAL_ROWS]
-            expression_result(expression, dataset.inputs, dataset.x[trial], dataset.y[trial])
+        expression = read_expression(dataset.inputs, dataset.targets, settings)
+        if expression and host:
+            _check_own_cells(expression, host, problems)
 
 
 def simulation_sheet_for(

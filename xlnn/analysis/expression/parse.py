@@ -1,237 +1,213 @@
 """Reads an expression: which columns it takes by row or whole, and which of its parts are the same in every row."""
 
 import re
-from collections.abc import Mapping, Sequence
-from itertools import compress
-from operator import not_
-from typing import NamedTuple
-
-from pyopenvba.formula import _parse as syntax
-from pyopenvba.formula._calc.catalog import is_excel_function
-from pyopenvba.formula._calc.registry import FUNCTIONS, Kind
-from pyopenvba.formula._prefixes import bound, in_file
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
 
 from xlnn import limits
 from xlnn.address import Area
-from xlnn.analysis.expression.parsed import Expression, Place, Template, reference
-from xlnn.analysis.expression.spelling import refusal, spell
+from xlnn.analysis.expression.cells import ERRORS, UNSURE, Cells, Value
+from xlnn.analysis.expression.functions import BY_ITEM, COMPARISONS, FUNCTIONS, SUMMARIES
+from xlnn.analysis.expression.parsed import Call, Expression, Place, Template
+from xlnn.analysis.expression.spelling import Token, check_not_a_column, not_a_formula, refusal, spell
 
-_CHOOSERS = {"IF", "IFS", "IFERROR", "IFNA", "CHOOSE", "SWITCH"}
-"""Each works item by item on all its arguments, as an operator does."""
-_MAY_GIVE_SEVERAL = {
-    "BYCOL", "BYROW", "CHOOSECOLS", "CHOOSEROWS", "DROP", "EXPAND", "FILTER", "FREQUENCY", "GROWTH", "HSTACK",
-    "INDEX", "INDIRECT", "LAMBDA", "LET", "LINEST", "LOGEST", "MAKEARRAY", "MAP", "MINVERSE", "MMULT", "MODE.MULT",
-    "MUNIT", "OFFSET", "RANDARRAY", "REDUCE", "REGEXEXTRACT", "ROW", "COLUMN", "SCAN", "SEQUENCE", "SORT", "SORTBY",
-    "TAKE", "TEXTSPLIT", "TOCOL", "TOROW", "TRANSPOSE", "TREND", "TRIMRANGE", "UNIQUE", "VSTACK", "WRAPCOLS",
-    "WRAPROWS", "XLOOKUP",
-}  # fmt: skip
-_FIRST_TOTAL_ROW = 9
+Piece = TypeVar("Piece")
+
+_PRECEDENCE = dict.fromkeys(COMPARISONS, 1) | {"&": 2, "+": 3, "-": 3, "*": 4, "/": 4, "^": 5}
+_SUMMARIES: dict[str, Container[int]] = {
+    **dict.fromkeys([*SUMMARIES, "COUNT", "COUNTA", "VAR", "VAR.S", "VAR.P", "SKEW", "MODE", "CORREL", "SLOPE"], ()),
+    **dict.fromkeys(["PERCENTILE", "PERCENTILE.INC", "QUARTILE", "QUARTILE.INC", "LARGE", "SMALL"], (1,)),
+    **dict.fromkeys(["COUNTIF", "SUMIF", "AVERAGEIF"], (1,)),
+    **dict.fromkeys(["SUMIFS", "AVERAGEIFS", "MINIFS", "MAXIFS"], range(2, 255, 2)),
+    "COUNTIFS": range(1, 255, 2),
+    **dict.fromkeys(["RANK", "MATCH", "VLOOKUP", "HLOOKUP"], (0, 2, 3)),
+}
+"""Functions that make one value of ranges, computed or not, with the positions of the arguments that are no ranges."""
+_ARRAY_BUILDERS = {"SEQUENCE", "RANDARRAY", "MAKEARRAY", "MUNIT", "TEXTSPLIT", "INDIRECT"}
 _LONGEST_ADDRESS = len("$XFD$1048576:$XFD$1048576")
-_MOST_NESTED = 64
-_LONGEST_TEXT = 255
-_LONGEST_SHEET_NAME = 31
+_MOST_REPEATED_STEPS = 200
+_UNKNOWN = (Cells.of(UNSURE),)
+_ONE, _PERHAPS_SEVERAL, _SEVERAL = range(3)
+
+
+@dataclass(frozen=True)
+class _Term(Template):
+    size: int = _ONE
+    varies: bool = False
+    """Whether it may differ from row to row, even if all its "either" places turn out to be whole columns."""
+
+    def reads(self, kind: str) -> bool:
+        return any(isinstance(part, Place) and part.kind == kind for part in self.parts)
+
+    def settled(self, kind: Literal["row", "all"]) -> "_Term":
+        def settle(piece: Piece) -> Piece | Place:
+            return piece._replace(kind=kind) if isinstance(piece, Place) and piece.kind == "either" else piece
+
+        return replace(self, parts=tuple(map(settle, self.parts)), steps=tuple(map(settle, self.steps)))
+
+    def as_range(self) -> "_Term":
+        """Excel works through a range item by item only in an array formula."""
+        size = _SEVERAL if self.reads("either") else self.size
+        return replace(self.settled("all"), size=size, array=self.array or (size != _ONE and len(self.parts) > 1))
 
 
 def parse_expression(text: str, headings: Sequence[str], aliases: Mapping[str, int]) -> Expression:
     """`headings` are the columns in their order on the sheet. What Excel would not accept raises a Problem."""
     if len(text) > limits.FORMULA_CHARACTERS:
         raise refusal(f"has more than {limits.FORMULA_CHARACTERS:,} characters. Shorten it.")
-    reader = _Reader(spell(text, headings, aliases), {name.casefold(): name for name in [*headings, *aliases]})
-    row, totals = reader.templates()
+    text = text.strip().removeprefix("=")
+    columns = {**aliases, **{heading: at for at, heading in reversed(list(enumerate(headings)))}}
+    tokens = spell(text, columns)
+    parser = _Parser(tokens, columns)
+    row = parser.operation().settled("row")
+    parser.expect("the end")
+    if row.size == _SEVERAL:
+        raise refusal("gives several values for one row. Use [@Name] for the row's own value, or sum them up.")
+    totals = tuple(parser.totals.values())
     if any(len(part.fill(lambda _: "$" * _LONGEST_ADDRESS)) >= limits.FORMULA_CHARACTERS for part in (row, *totals)):
         raise refusal("is longer than a formula can be, once its columns are addresses. Shorten it.")
-    return Expression(
-        text.strip().removeprefix("="),
-        tuple(headings),
-        row,
-        totals,
-        frozenset(reader.functions),
-        frozenset(reader.functions - FUNCTIONS.keys()),
-        frozenset(reader.sheets),
-        frozenset(reader.names),
-        reader.quadratic,
+    read = {at for *_, place in tokens if place for at in range(place.first, place.last + 1)}
+    return Expression(text, tuple(headings), read, row, totals, parser.uncomputed, parser.sheets, parser.names)
+
+
+def _called(function: str, *pieces: str | _Term) -> _Term:
+    terms = [piece for piece in pieces if isinstance(piece, _Term)]
+    return _Term(
+        tuple(part for piece in pieces for part in (piece.parts if isinstance(piece, _Term) else [piece])),
+        (*(step for term in terms for step in term.steps), Call(function, len(terms))),
+        any(term.array for term in terms),
+        max((term.size for term in terms), default=_ONE),
+        any(term.varies for term in terms),
     )
 
 
-class _Shape(NamedTuple):
-    several: bool = False
-    """It may give more than one value."""
-    varies: bool = False
-    """It may differ from row to row, or lean on a name that only its surroundings give."""
-    whole: bool = False
-    """It reads a whole column."""
-    array: bool = False
-    """It works through several values item by item, as only an array formula does."""
+def _constant(token: Token) -> Value:
+    if token.kind == "text":
+        return token.text[1:-1].replace('""', '"')
+    return float(token.text) if token.kind == "number" else {"TRUE": True, "FALSE": False}.get(token.text)
 
 
-def _joined(shapes: Sequence[_Shape]) -> _Shape:
-    return _Shape(*map(any, zip(*shapes, strict=True)))
-
-
-class _Reader:
-    def __init__(self, formula: str, columns: Mapping[str, str]) -> None:
-        self.formula, self.columns = formula, columns
-        self.tokens = syntax.tokenize(formula)[:-1]
-        self.functions: set[str] = set()
+class _Parser:
+    def __init__(self, tokens: Sequence[Token], columns: Mapping[str, int]) -> None:
+        self.waiting, self.columns = [Token("sign", "the end"), *reversed(tokens)], columns
+        self.totals: dict[tuple[str | Place, ...], Template] = {}
+        self.bound: dict[str, _Term] = {}
+        self.uncomputed: set[str] = set()
         self.sheets: set[str] = set()
         self.names: set[str] = set()
-        self.quadratic = False
-        self._bound = bound(formula)
-        self._ends = self._closing_brackets()
-        self._tree, self._starts = syntax.parse_placed(formula)
-        self._by_row: set[int] = set()
-        """Where a whole column stands in a place for one value, and so means this row's, as in an Excel table."""
-        self._totals: dict[int, bool] = {}
-        """Where a total starts, and whether it is an array formula."""
 
-    def templates(self) -> tuple[Template, tuple[Template, ...]]:
-        array = self._visit(self._tree, single=True).array
-        totals: dict[Template, int] = {}
-        pieces, end = [], 0
-        for token in self.tokens:
-            if token.at < end:
-                continue
-            if token.at in self._totals:
-                end = self._ends[token.at + len(token.text)]
-                total = _template(self.formula[token.at : end], self._totals[token.at])
-                pieces.append(f"$A${_FIRST_TOTAL_ROW + 1 + totals.setdefault(total, len(totals))}")
-            else:
-                pieces.append(token.text.partition("$2")[0] + "$1" if token.at in self._by_row else token.text)
-        return _template("".join(pieces), array), tuple(totals)
+    def take(self, *signs: str) -> str:
+        return self.waiting.pop().text if self.waiting[-1].text in signs else ""
 
-    def _closing_brackets(self) -> dict[int, int]:
-        ends, opened = {}, []
-        for token in self.tokens:
-            if token.kind == "open":
-                opened.append(token.at)
-            elif token.kind == "close":
-                ends[opened.pop()] = token.at + 1
-            if len(opened) > _MOST_NESTED:
-                raise refusal(f"has brackets more than {_MOST_NESTED} deep. Simplify it.")
-        return ends
+    def expect(self, sign: str) -> None:
+        if not self.take(sign):
+            raise not_a_formula()
 
-    def _visit(self, node: syntax.Node, single: bool) -> _Shape:
-        """`single` is whether one value is wanted here."""
-        match node:
-            case syntax.Literal(value=str(text)) if len(text) > _LONGEST_TEXT:
-                raise refusal(f"has a text of more than {_LONGEST_TEXT} characters. Join shorter ones with &.")
-            case syntax.Reference():
-                return self._reference(node, single)
-            case syntax.NameNode():
-                return self._name(node)
-            case syntax.Call():
-                return self._call(node, single)
-            case syntax.Invoke():
-                if not (isinstance(node.target, syntax.Call) and node.target.name == "LAMBDA"):
-                    raise refusal("has nothing between ) and (. Put an operator there, such as *.")
-                self._starts[id(node.target)] = self._starts[id(node)]
-                shapes = [self._visit(part, single=False) for part in (node.target, *node.args)]
-                return _joined(shapes)._replace(several=True, array=True)
-            case syntax.ArrayLiteral():
-                return _constants(node)
-            case syntax.Unary() | syntax.Binary():
-                return self._operation(node, single)
-        return _Shape()
+    def operation(self, above: int = 0) -> _Term:
+        left = self.signed()
+        while _PRECEDENCE.get(sign := self.waiting[-1].text, 0) > above:
+            left = _called(sign, left, self.take(sign), self.operation(_PRECEDENCE[sign]))
+        return left
 
-    def _operation(self, node: syntax.Node, single: bool) -> _Shape:
-        # A long sum is a deep tree, so it is taken apart without recursion.
-        waiting, shapes = [node], []
-        while waiting:
-            match waiting.pop():
-                case syntax.Binary(op="," | " " | ":") | syntax.Unary(op="@" | "#"):
-                    raise refusal("joins ranges in a way that it cannot use. Give each to a function on its own.")
-                case syntax.Binary(left=left, right=right):
-                    waiting += [left, right]
-                case syntax.Unary(operand=operand):
-                    waiting.append(operand)
-                case operand:
-                    shapes.append(self._visit(operand, single))
-        shape = _joined(shapes)
-        return shape._replace(array=shape.array or (shape.several and not single))
+    def signed(self) -> _Term:
+        """In Excel a sign binds tighter than ^, so -2^2 is 4."""
+        signs = list(iter(lambda: self.take("+", "-"), ""))
+        term = self.operand()
+        for sign in reversed(signs):
+            term = _called("negate", sign, term) if sign == "-" else term
+        while self.take("%"):
+            term = _called("%", term, "%")
+        if self.take("("):
+            raise refusal("has nothing between ) and (. Put an operator there, such as *.")
+        return term
 
-    def _reference(self, node: syntax.Reference, single: bool) -> _Shape:
-        if node.sheet:
-            self._note_sheet(node.sheet)
-            return _Shape(several=":" in node.text, array=single and ":" in node.text)
-        place = _place(node.text)
-        if place.kind == "all" and single and place.first == place.last:
-            self._by_row.add(self._starts[id(node)])
-            return _Shape(varies=True)
-        several = place.kind == "all" or place.first != place.last
-        return _Shape(several, varies=place.kind == "row", whole=place.kind == "all", array=several and single)
+    def operand(self) -> _Term:
+        if self.take("("):
+            term = self.operation()
+            self.expect(")")
+            return replace(term, parts=("(", *term.parts, ")"))
+        if self.take("{"):
+            return self.constants()
+        kind, text, place = token = self.waiting.pop()
+        if place:
+            return _Term((place,), (place,), False, _SEVERAL if place.first < place.last else _ONE, place.kind == "row")
+        if kind == "function":
+            return self.call(text)
+        if kind == "error":
+            return _Term((text,), (Cells.of(ERRORS[text]),))
+        if (value := _constant(token)) is not None:
+            return _Term((text,), (Cells.read([value]),))
+        if kind == "sign" or (kind == "name" and Area.parse(text)):
+            raise not_a_formula()
+        return self.own(text)
 
-    def _note_sheet(self, sheet: str) -> None:
-        if re.search(r"[\[\]:\\/?*]", sheet) or len(sheet) > _LONGEST_SHEET_NAME:
+    def own(self, text: str) -> _Term:
+        """A name that LET or LAMBDA binds, a defined name, or cells of another sheet."""
+        term = _Term((text,), _UNKNOWN, size=_PERHAPS_SEVERAL)
+        sheet, _, cells = text.rpartition("!")
+        if text.startswith("_xlpm."):
+            return replace(self.bound.get(text.casefold(), term), parts=(text,), varies=True)
+        if not sheet:
+            check_not_a_column(text, self.columns)
+            self.names.add(text)
+            return term
+        sheet = re.sub("^'|'$", "", sheet).replace("''", "'")
+        if re.search(r"[\[\]:\\/?*]|.{32}", sheet):
             raise refusal(f"refers to {sheet}, which is not one sheet of this workbook. Copy those cells into it.")
         self.sheets.add(sheet)
+        return replace(term, size=_SEVERAL) if ":" in cells else term
 
-    def _name(self, node: syntax.NameNode) -> _Shape:
-        if self._starts[id(node)] in self._bound:
-            return _Shape(several=True, varies=True)
-        if column := self.columns.get(node.name.casefold()):
-            raise refusal(f"has {node.name} on its own. For that column, write {reference(column)}.")
-        _check_name(node.name)
-        if node.sheet:
-            self._note_sheet(node.sheet)
-        else:
-            self.names.add(node.name)
-        return _Shape(several=True)
+    def constants(self) -> _Term:
+        rows: list[list[Value]] = [[]]
+        text = "{"
+        while not text.endswith("}"):
+            sign, token = self.take("-"), self.waiting.pop()
+            rows[-1].append(_constant(token._replace(text=sign + token.text)))
+            end = self.take(",", ";", "}") if self.waiting else ""
+            uneven = end != "," and len(rows[-1]) != len(rows[0])
+            if not end or uneven or rows[-1][-1] is None or (sign and token.kind != "number"):
+                raise refusal("has a list in { } that Excel refuses. Give only numbers or text, in rows of one length.")
+            if end == ";":
+                rows.append([])
+            text += sign + token.text + end
+        cells = Cells.read([value for row in rows for value in row], (1, len(rows), len(rows[0])))
+        return _Term((text,), (cells._replace(in_range=True),), size=_SEVERAL)
 
-    def _call(self, node: syntax.Call, single: bool) -> _Shape:
-        start, name = self._starts[id(node)], node.name.upper()
-        if not self.formula.startswith(node.name + "(", start):
-            raise refusal(f"has a sheet's name before the function {node.name}. Take it out.")
-        if start not in self._bound:
-            self.functions.add(name if is_excel_function(name) else _check_name(node.name))
-        known = None if start in self._bound else FUNCTIONS.get(name)
-        by_item = [
-            name in _CHOOSERS or (known is not None and known.kind(at) is Kind.VALUE) for at in range(len(node.args))
-        ]
-        shapes = [self._visit(part, single and one) for part, one in zip(node.args, by_item, strict=True)]
-        lifted = any(shape.several for shape in compress(shapes, by_item))
-        self.quadratic |= lifted and any(
-            shape.several and shape.whole for shape in compress(shapes, map(not_, by_item))
-        )
-        several = lifted or known is None or name in _MAY_GIVE_SEVERAL
-        joined = _joined([_Shape(varies=known is None or name in syntax.VOLATILE), *shapes])
-        array = (
-            joined.array or (lifted and not single) or (joined.several and name in ("LET", "LAMBDA") and joined.whole)
-        )
-        if joined.whole and not joined.varies and not several:
-            self._totals[start] = True
-            return _Shape(whole=True)
-        return joined._replace(several=several, array=array or (several and not single and joined.whole))
+    def arguments(self, name: str) -> list[_Term]:
+        outer, terms = dict(self.bound), list[_Term]()
+        self.expect("(")
+        while not self.take(")"):
+            if terms:
+                self.expect(",")
+            term = _Term((), _UNKNOWN) if self.waiting[-1].text in (",", ")") else self.operation()
+            terms.append(term if name in BY_ITEM or len(terms) in _SUMMARIES.get(name, ()) else term.as_range())
+            if name == "LET" and len(terms) % 2 == 0:
+                # Its steps are repeated wherever the name stands, so names built of names could grow without end.
+                steps = terms[-1].steps if len(term.steps) <= _MOST_REPEATED_STEPS else _UNKNOWN
+                self.bound[str(terms[-2].parts[0]).casefold()] = replace(terms[-1], steps=steps)
+        self.bound = outer
+        return terms
 
-
-def _check_name(name: str) -> str:
-    """Excel keeps names that start with _xl for itself, and takes no name that could be a cell's address."""
-    like_a_cell = Area.parse(name) or re.fullmatch(r"(?i)R|C|RC|(R|C|RC)\d+([C_].*)?", name)
-    if like_a_cell or not re.fullmatch(r"(?i)(?!_xl)[^\W\d][\w.]{0,254}", name):
-        raise refusal(f"has {name}, which can be neither a function nor a defined name. Write a column as [@Name].")
-    return name
-
-
-def _constants(array: syntax.ArrayLiteral) -> _Shape:
-    def constant(item: syntax.Node) -> bool:
-        signed = isinstance(item, syntax.Unary) and item.op == "-" and isinstance(item.operand, syntax.Literal)
-        return type(item.operand.value) is float if signed else isinstance(item, syntax.Literal)
-
-    if len({len(row) for row in array.rows}) > 1 or not all(constant(item) for row in array.rows for item in row):
-        raise refusal("has a list in { } that Excel does not accept. Give only numbers or text, in rows of one length.")
-    return _Shape(several=True)
-
-
-def _place(address: str) -> Place:
-    area = Area.parse(address)
-    assert area is not None
-    if area.top >= _FIRST_TOTAL_ROW:
-        return Place("total", area.top - _FIRST_TOTAL_ROW, area.top - _FIRST_TOTAL_ROW)
-    return Place("all" if area.top else "row", area.left, area.right)
-
-
-def _template(formula: str, array: bool) -> Template:
-    tokens = syntax.tokenize(in_file(formula))[:-1]
-    ours = (token.kind == "ref" and not syntax.split_sheet(token.text)[0] for token in tokens)
-    return Template(
-        tuple(_place(token.text) if own else token.text for token, own in zip(tokens, ours, strict=True)), array
-    )
+    def call(self, spelled: str) -> _Term:
+        name = re.sub(r"^(_xl\w+\.)+", "", spelled)
+        terms = self.arguments(name)
+        term = _called(name, spelled, "(", *[piece for term in terms for piece in (",", term)][1:], ")")
+        if name == "LET":
+            return replace(term, steps=terms[-1].steps, size=terms[-1].size)
+        if name not in FUNCTIONS:
+            self.uncomputed.add(name)
+        if name == "LAMBDA" and self.waiting[-1].text == "(":
+            given = [piece for term in self.arguments(name) for piece in (",", term)][1:]
+            term = _called(name, term, "(", *given, ")")
+        if name in BY_ITEM or name in ("SORT", "SORTBY"):
+            return term
+        if name not in _SUMMARIES:
+            several = term.size != _ONE or name in _ARRAY_BUILDERS
+            return replace(term, size=_PERHAPS_SEVERAL if several else _ONE, varies=True)
+        size = max((one.size for at, one in enumerate(terms) if at in _SUMMARIES[name]), default=_ONE)
+        if term.varies or size != _ONE or term.reads("either") or not term.reads("all"):
+            return replace(term, size=size)
+        self.totals[term.parts] = replace(term, array=True)
+        at = list(self.totals).index(term.parts)
+        return _Term((Place("total", at, at),), (Place("total", at, at),))

@@ -1,11 +1,11 @@
 """The simulation's expression: how it names columns, and the form that it takes once it is read."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-Value = float | bool | str | None
+from xlnn.analysis.expression.cells import Cells
 
 HINTS = (
     "The expression is an Excel formula, worked out for each synthetic row. Write its functions in English.",
@@ -23,11 +23,19 @@ def reference(name: str) -> str:
 
 
 class Place(NamedTuple):
-    """Columns `first` to `last` in this row or in all rows, or the cell of total number `first`."""
+    """Columns `first` to `last` in this row or in all rows, or the cell of total number `first`.
 
-    kind: Literal["row", "all", "total"]
+    A place is "either" only while it is parsed: as in an Excel table, [Name] is this row's cell where one is wanted.
+    """
+
+    kind: Literal["row", "all", "total", "either"]
     first: int
     last: int
+
+
+class Call(NamedTuple):
+    function: str
+    arguments: int
 
 
 @dataclass(frozen=True)
@@ -35,47 +43,26 @@ class Template:
     """A formula as a file spells it, with places in it that have no address yet."""
 
     parts: tuple[str | Place, ...]
-    array: bool
+    steps: tuple[Cells | Place | Call, ...]
+    """The same in reverse Polish order: each call follows its arguments."""
+    array: bool = False
     """Whether it must be an array formula, which cuts no range down to the formula's own row."""
 
     def fill(self, address: Callable[[Place], str]) -> str:
         return "".join(address(part) if isinstance(part, Place) else part for part in self.parts)
-
-    @property
-    def places(self) -> list[Place]:
-        return [part for part in self.parts if isinstance(part, Place)]
 
 
 @dataclass(frozen=True)
 class Expression:
     text: str
     headings: tuple[str, ...]
+    columns: set[int]
+    """The positions of the columns that it reads."""
     row: Template
     totals: tuple[Template, ...]
     """The parts that are the same in every row, such as AVERAGE([Price]). Each gets one cell."""
-    functions: frozenset[str]
-    uncomputed: frozenset[str]
-    """Those of the functions that only Excel can compute, or that even Excel has only if the user defines them."""
-    sheets: frozenset[str]
-    names: frozenset[str]
+    uncomputed: set[str]
+    """The functions in it that xlnn does not compute."""
+    sheets: set[str]
+    names: set[str]
     """The user's own sheets and defined names that it reads."""
-    quadratic: bool
-    """Whether it passes over a column once for each cell of a column, as COUNTIF([Town],[Town]) does."""
-
-    @property
-    def columns(self) -> set[int]:
-        """The positions of the columns that it reads."""
-        places = [place for part in (self.row, *self.totals) for place in part.places if place.kind != "total"]
-        return {at for place in places for at in range(place.first, place.last + 1)}
-
-
-class CellError(str):
-    """An error that a formula gives, such as #DIV/0!."""
-
-
-class Result(NamedTuple):
-    """The value of each row and of each total or, when they are left for Excel to compute, why."""
-
-    values: Sequence[Value] = ()
-    totals: Sequence[Value] = ()
-    left_because: str | None = None

@@ -1,142 +1,182 @@
-"""From an expression as typed to a formula that Excel accepts, with cell addresses in place of the columns.
+"""From an expression as typed to the tokens of a formula as a file spells it.
 
-pyOpenVBA does the parsing and knows each function's arguments. In the formula that comes out, row 1 stands for this row
-and rows 2 to 3 for all rows, in the column at the heading's position.
+pyOpenVBA's model of Excel checks each function's arguments, and adds the prefixes that newer functions have in a file.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import ZipFile
 
-from pyopenvba.formula._parse import FormulaError, Token, read_structured, split_sheet, tokenize
-from pyopenvba.formula._prefixes import from_file
-from pyopenvba.formula._spell import spelled
-from xlsxwriter.utility import xl_col_to_name
+from lxml import etree
+from pyopenvba.apps.excel import ExcelApplication
+from pyopenvba.exceptions import VBAError
 
-from xlnn.analysis.expression.parsed import reference
+from xlnn.address import Area
+from xlnn.analysis.expression.cells import ERRORS
+from xlnn.analysis.expression.parsed import Place, reference
 from xlnn.problems import Problem
 
-MOST_TOKENS = 1000
-PLAIN_ERRORS = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#N/A"}
-"""Those that a file can hold as they are, and that mean the same in every engine."""
-
-_VALUES = ("number", "text", "structured", "ref", "name", "error")
+_MOST_TOKENS, _MOST_NESTED, _LONGEST_TEXT = 1000, 63, 255
 _TEXT = r'"(?:[^"]|"")*"'
-_UNWRITABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_BRACKETED = r"\[(?:'[\[\]#'@]|[^\[\]])*+\]"
+_TOKEN = re.compile(
+    rf"""(?P<text>{_TEXT})
+    | (?P<column>[\w.]*(?:\[\s*@?\s*{_BRACKETED}(?:\s*:\s*{_BRACKETED})?\s*\]|{_BRACKETED}))
+    | (?P<function>[^\W\d][\w.]*(?=\s*\())
+    | (?P<own>(?:'(?:[^']|'')+'|[\w.]+)![\w.$]+(?::[\w$]+)?)
+    | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    | (?P<name>[\w$][\w.$]*(?::[\w$]+)?)
+    | (?P<error>\#[\w/]+[!?]?)
+    | (?P<sign><>|<=|>=|\S)""",
+    re.VERBOSE,
+)
+_NAME = re.compile(r"(?i)(?!_xl|(R|C|RC)\d+([C_].*)?$)[^\W\d][\w.]{0,254}")
+_QUOTES = 'put text between two plain double quotes, as in "Diesel".'
+_OPERATORS = "check its operators and commas, and write each column as [@Name]."
+_ANY_COLUMN = "$A$1"
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    place: Place | None = None
 
 
 def refusal(why: str) -> Problem:
     return Problem(f"The expression {why}")
 
 
-def spell(text: str, headings: Sequence[str], aliases: Mapping[str, int]) -> str:
-    """`aliases` are further names of columns. The result has no leading =."""
-    if _UNWRITABLE.search(text):
+def not_a_formula(advice: str = _OPERATORS) -> Problem:
+    return refusal(f"is not a formula that Excel accepts: {advice}")
+
+
+def spell(text: str, columns: Mapping[str, int]) -> list[Token]:
+    """`columns` has the position of each column by its names."""
+    if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", text):
         raise refusal("holds a character that a cell cannot. Type it again.")
-    columns = {**aliases, **{heading: at for at, heading in reversed(list(enumerate(headings)))}}
-    try:
-        tokens = _in_english(tokenize(_escaped(text.strip().removeprefix("="), columns), spaces=True)[:-1])
-        if len(tokens) > MOST_TOKENS:
-            raise refusal(f"has more than {MOST_TOKENS:,} parts. Shorten it.")
-        formula = "".join(_rewritten(token, columns) for token in tokens)
-        return str(spelled(from_file("=" + formula), _NoWorkbook(), whole=True))[1:]
-    except FormulaError as error:
-        raise refusal(f"{text[:200]} is not a formula that Excel accepts: {_reason(error, text)}") from None
+    tokens = _tokens(text := _escaped(text, columns))
+    if Token("sign", ";") in tokens and Token("sign", "{") not in tokens:
+        # Where semicolons separate the arguments, a comma is a decimal mark.
+        tokens = _tokens(_TOKEN.sub(lambda match: {";": ",", ",": "."}.get(match[0], match[0]), text))
+    _check_signs(tokens)
+    places = iter([_place(token.text, columns) for token in tokens if token.kind == "column"])
+    texts = [_checked(token, columns) for token in tokens]
+    if (spelled := _in_file("".join(texts))) is None:
+        raise not_a_formula(_advice(tokens, texts))
+    return [Token("column", "", next(places)) if token.text == _ANY_COLUMN else token for token in _tokens(spelled)]
+
+
+def _tokens(text: str) -> list[Token]:
+    return [Token(str(match.lastgroup), match[0]) for match in _TOKEN.finditer(text)]
 
 
 def _escaped(text: str, columns: Mapping[str, int]) -> str:
     """People type a heading such as x[1] or Room # as it is, without Excel's apostrophes."""
-    typed = {
-        form.casefold(): reference(name)
-        for name in columns
-        if re.search(r"[\[\]#'@]", name)
-        for form in (f"[@[{name}]]", f"[@{name}]")
-    }
+    odd = [name for name in columns if re.search(r"[\[\]#'@]", name)]
+    typed = {form.casefold(): reference(name) for name in odd for form in (f"[@[{name}]]", f"[@{name}]")}
     forms = "|".join([_TEXT, *map(re.escape, sorted(typed, key=len, reverse=True))])
     return re.sub(forms, lambda match: typed.get(match[0].casefold(), match[0]), text, flags=re.IGNORECASE)
 
 
-def _in_english(tokens: list[Token]) -> list[Token]:
-    """Without the spaces that mean nothing. Where semicolons separate the arguments, a comma is a decimal mark."""
-    kinds = {token.kind for token in tokens}
-    if "semicolon" in kinds and "lbrace" not in kinds:
-        marks = {"semicolon": ",", "comma": "."}
-        tokens = tokenize("".join(marks.get(token.kind, token.text) for token in tokens), spaces=True)[:-1]
-    tokens = [token for token in tokens if token.kind != "ws"]
+def _check_signs(tokens: Sequence[Token]) -> None:
+    signs = [token.text for token in tokens if token.kind == "sign"]
+    if len(tokens) > _MOST_TOKENS:
+        raise refusal(f"has more than {_MOST_TOKENS:,} parts. Shorten it.")
+    if {*signs} & {*"\"'“”„"}:
+        raise not_a_formula(_QUOTES)
+    for opening, closing in ("()", "[]"):
+        if (opened := signs.count(opening)) != (closed := signs.count(closing)):
+            raise not_a_formula(f"it has {opened} {opening} and {closed} {closing}. Pair them up.")
+    if max(accumulate({"(": 1, ")": -1}.get(sign, 0) for sign in signs), default=0) > _MOST_NESTED:
+        raise refusal(f"has brackets {_MOST_NESTED + 1} deep or more. Simplify it.")
+    if stray := [sign for sign in signs if sign[0] not in "+-*/^&%=<>(){},;"]:
+        raise refusal(f"has a stray {stray[0]}. Write a column as [@Name], and a range as Sheet1!A1:A9.")
     for before, after in pairwise(tokens):
-        ends, starts = before.kind in (*_VALUES, "close", "rbrace"), after.kind in (*_VALUES, "lbrace")
-        if ends and (starts or (after.kind == "open" and before.kind not in ("name", "close"))):
+        ends = before.kind not in ("sign", "function") or before.text in (")", "}", "%")
+        # A LAMBDA can be called where it stands, so the parser judges )(.
+        if ends and (after.kind != "sign" or after.text in "({") and before.text + after.text != ")(":
             raise refusal(f"has nothing between {before.text} and {after.text}. Put an operator there, such as *.")
-    return tokens
 
 
-def _rewritten(token: Token, columns: Mapping[str, int]) -> str:
-    if token.kind == "structured":
-        return _address(token.text, columns)
-    if token.kind == "ref" and not split_sheet(token.text)[0]:
-        if _find(token.text, columns) is not None:
-            raise refusal(f"has {token.text} on its own. For that column, write {reference(token.text)}.")
-        raise refusal(f"names {token.text} without a sheet. Put its sheet's name first, as in Sheet1!{token.text}.")
-    if token.kind == "name" and re.search("[“”„]|'$", token.text):
-        raise refusal(f'has {token.text}. Put text between two plain double quotes, as in "Diesel".')
-    if token.kind == "error" and token.text.upper() not in PLAIN_ERRORS:
-        raise refusal(f"has the error {token.text} in it. Take it out, or write NA().")
-    if token.kind == "op" and token.text in ("@", "#", ":"):
-        raise refusal(f"has a stray {token.text}. Write a column as [@Name], and a range as Sheet1!A1:A9.")
-    return str(token.text)
+def _checked(token: Token, columns: Mapping[str, int]) -> str:
+    """What to type into Excel for it."""
+    kind, text, _ = token
+    if kind == "text" and len(text[1:-1].replace('""', '"')) > _LONGEST_TEXT:
+        raise refusal(f"has a text of more than {_LONGEST_TEXT} characters. Join shorter ones with &.")
+    if kind == "error" and text.upper() not in ERRORS:
+        raise refusal(f"has the error {text} in it. Take it out, or write NA().")
+    if kind == "name" and Area.parse(text):
+        check_not_a_column(text, columns)
+        raise refusal(f"names {text} without a sheet. Put its sheet's name first, as in Sheet1!{text}.")
+    if kind in ("name", "function"):
+        text = re.sub(r"(?i)^(_xl(fn|ws|pm)\.)+", "", text)
+    # Excel keeps names that start with _xl for itself, and takes none that could be an address in R1C1 style.
+    name = text.rpartition("!")[2]
+    if kind in ("name", "function", "own") and not (kind == "own" and Area.parse(name)) and not _NAME.fullmatch(name):
+        raise refusal(f"has {name}, which can be neither a function nor a defined name. Write a column as [@Name].")
+    return _ANY_COLUMN if kind == "column" else text
 
 
-def _address(text: str, columns: Mapping[str, int]) -> str:
-    named = read_structured(text)
-    if named.table or named.sheet or named.first is None or named.items not in ((), ("#This Row",), ("#Data",)):
+def check_not_a_column(name: str, columns: Iterable[str]) -> None:
+    for column in columns:
+        if column.casefold() == name.casefold():
+            raise refusal(f"has {name} on its own. For that column, write {reference(column)}.")
+
+
+def _place(text: str, columns: Mapping[str, int]) -> Place:
+    if not text.startswith("[") or text.startswith("[#"):
         raise refusal(
             f"cannot use {text}. Write a column of the synthetic rows as [@Name] or [Name], with an operator before "
             "it, and your own cells by their address or defined name."
         )
-    first, last = (xl_col_to_name(at) for at in sorted(_column(name, columns) for name in (named.first, named.last)))
-    if named.items == ("#This Row",):
-        return f"${first}$1" if first == last else f"${first}$1:${last}$1"
-    return f"${first}$2:${last}$3"
-
-
-def _find(name: str, columns: Mapping[str, int]) -> int | None:
-    plain = " ".join(name.split()).casefold()
-    like = (at for heading, at in columns.items() if " ".join(heading.split()).casefold() == plain)
-    return columns.get(name, next(like, None))
+    inside = text[1:-1].strip()
+    names = (
+        re.findall(_BRACKETED, inside)
+        if re.match(r"@?\s*\[", inside)
+        else [f"[{text[1:-1].lstrip().removeprefix('@')}]"]
+    )
+    found = [_column(re.sub(r"'([\[\]#'@])", r"\1", name[1:-1]), columns) for name in names]
+    if inside.startswith("@"):
+        return Place("row", min(found), max(found))
+    return Place("either" if min(found) == max(found) else "all", min(found), max(found))
 
 
 def _column(name: str, columns: Mapping[str, int]) -> int:
-    if (at := _find(name, columns)) is not None:
+    like = (at for heading, at in columns.items() if heading.casefold().split() == name.casefold().split())
+    if (at := columns.get(name, next(like, None))) is not None:
         return at
     near = get_close_matches(name, columns, 1)
     advice = f"Did you mean {reference(near[0])}?" if near else "NN_Setup lists the names under Expression hints."
     raise refusal(f"names the column {name}, which is neither an input nor an output of the model. {advice}")
 
 
-def _reason(error: FormulaError, text: str) -> str:
-    """The parser's own words quote the formula with addresses in it, so only those about a function are passed on."""
-    outside = re.sub(_TEXT, "", text)
-    if re.match(r"[\w.]+ (does not take|cannot bind)", str(error)):
-        return f"{str(error).replace(' 1 arguments', ' 1 argument')}. Check its arguments in Excel's help."
-    if str(error).endswith("takes references"):
-        return f"{str(error).split()[0]} needs a whole column, such as [Name], where it has a value."
-    if '"' in outside:
-        return 'put text between two plain double quotes, as in "Diesel".'
-    for opening, closing in ("()", "[]"):
-        if outside.count(opening) != outside.count(closing):
-            return f"it has {outside.count(opening)} {opening} and {outside.count(closing)} {closing}. Pair them up."
-    return "check its operators and commas, and write each column as [@Name]."
+def _in_file(formula: str) -> str | None:
+    """None if Excel would not accept it. It goes in a branch that is never taken, since saving computes a formula."""
+    excel = ExcelApplication()
+    excel.add_workbook()
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            excel.sheet(1).set_value("A2", f"=IF(FALSE,{formula})")
+        except (VBAError, RecursionError):
+            return None
+        with ZipFile(excel.save(Path(folder, "formula.xlsx"))) as file:
+            saved = etree.fromstring(file.read("xl/worksheets/sheet1.xml")).findtext(".//{*}f")
+    return saved.removeprefix("IF(FALSE,").removesuffix(")") if saved else None
 
 
-class _NoWorkbook:
-    """What `spelled` asks about the workbook. With no answers, it leaves sheets and names as they are typed."""
-
-    home = ""
-
-    def sheet(self, name: str) -> None: ...
-
-    def defined(self, name: str, sheet: str) -> None: ...
-
-    def remembered(self, name: str) -> str:
-        return name
+def _advice(tokens: Sequence[Token], texts: Sequence[str]) -> str:
+    """Names the innermost function that Excel would not accept."""
+    opened = []
+    for at, text in enumerate(texts):
+        if text == "(":
+            opened.append(max(at - 1, 0))
+        elif text == ")" and opened:
+            start = opened.pop()
+            if tokens[start].kind == "function" and _in_file("".join(texts[start : at + 1])) is None:
+                return f"{texts[start].upper()} does not take those arguments. Look them up in Excel's help."
+    return _OPERATORS

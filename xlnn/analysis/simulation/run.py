@@ -4,11 +4,12 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from xlnn.analysis.expression.parsed import CellError, Expression, Result, Value
+from xlnn.analysis.expression.cells import CellError, Value
+from xlnn.analysis.expression.evaluate import Result, evaluate
+from xlnn.analysis.expression.parsed import Expression
 from xlnn.analysis.scores import prediction_heading
 from xlnn.analysis.simulation.closeness import Closeness, closeness
 from xlnn.analysis.simulation.synthesize import synthesize
@@ -32,11 +33,10 @@ class Simulation:
     expression: Expression | None
     result: Result
 
-    @cached_property
+    @property
     def expression_numbers(self) -> Floats | None:
         """With NaN for text and errors. None if the expression gives no number, or is left for Excel."""
-        numbers = np.array([np.nan if isinstance(value, str) else value for value in self.result.values], float)
-        return None if np.isnan(numbers).all() else numbers
+        return None if np.isnan(self.result.numbers).all() else self.result.numbers
 
     @property
     def notes(self) -> list[str]:
@@ -77,10 +77,12 @@ def read_expression(inputs: Sequence[Variable], targets: Sequence[Variable], set
 
 
 def expression_result(expression: Expression, inputs: Sequence[Variable], x: Floats, predicted: Floats) -> Result:
-    from xlnn.analysis.expression.evaluate import evaluate
-
-    variables, columns = [*inputs, *[Variable("")] * predicted.shape[1]], [*x.T, *predicted.T]
-    return evaluate(expression, {at: as_cells(variables[at], columns[at]) for at in expression.columns}, len(x))
+    """`x` is (rows, inputs), as in a Dataset, and `predicted` is (rows, targets)."""
+    columns: dict[int, list[Value] | Floats] = dict(enumerate([*x.T, *predicted.T]))
+    for at in expression.columns:
+        if at < len(inputs) and inputs[at].kind in ("category", "boolean"):
+            columns[at] = as_cells(inputs[at], x[:, at])
+    return evaluate(expression, columns, len(x))
 
 
 def as_cells(variable: Variable, values: Floats) -> list[Value]:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from xlnn.analysis.expression.parsed import CellError, Expression, Place, Value
+from xlnn.analysis.expression.cells import CellError, Value
+from xlnn.analysis.expression.parsed import Expression, Place
 from xlnn.analysis.scores import prediction_heading
 from xlnn.analysis.simulation.closeness import Closeness
 from xlnn.analysis.simulation.run import Simulation, as_cells
@@ -95,6 +96,8 @@ def _expression_column(expression: Expression, simulation: Simulation, rows: Tab
         return ":".join(rows.same_row(at) for at in sorted({place.first, place.last}))
 
     def named(place: Place) -> str:
+        if place.kind == "total":
+            return expression.totals[place.first].fill(named)
         return ":".join(f"[{expression.headings[at]}]" for at in sorted({place.first, place.last}))
 
     if expression.totals:
