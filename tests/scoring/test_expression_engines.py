@@ -40,7 +40,7 @@ BY_COLUMN = [
     "AVERAGE(IF([a]=2,[a]*3))",
     "SUMPRODUCT(--([a]=2),[b])",
     "RANK(2,[a])",
-    "RANK(2,[a],1)",
+    "RANK.EQ(2,[a],1)",
 ]
 
 

@@ -178,7 +178,7 @@ BY_ITEM: dict[str, Function] = {
     "NOT": lambda value: Cells.of(LOGICAL, value.number == 0).unless_errors(_as_number(value)),
 }
 """Those that work on one value at a time, and on a range item by item."""
-_STATISTICS = {
+SUMMARIES: dict[str, Function] = {
     "SUM": _summary(np.nansum),
     "MIN": _summary(np.nanmin),
     "MAX": _summary(np.nanmax),
@@ -189,7 +189,8 @@ _STATISTICS = {
     "STDEV.P": _summary(np.nanstd, 1),
     "AND": _summary(np.all, 1, VALUE, LOGICAL),
     "OR": _summary(lambda x, axis: np.any(np.abs(x) > 0, axis), 1, VALUE, LOGICAL),
+    "SUMPRODUCT": _sumproduct,
+    **dict.fromkeys(["RANK", "RANK.EQ"], _rank),
 }
-SUMMARIES: dict[str, Function] = {**_STATISTICS, "SUMPRODUCT": _sumproduct, "RANK": _rank}
 """Those that make one value of whole ranges."""
 FUNCTIONS = BY_ITEM | SUMMARIES

@@ -21,7 +21,7 @@ _SUMMARIES: dict[str, Container[int]] = {
     **dict.fromkeys(["COUNTIF", "SUMIF", "AVERAGEIF"], (1,)),
     **dict.fromkeys(["SUMIFS", "AVERAGEIFS", "MINIFS", "MAXIFS"], range(2, 255, 2)),
     "COUNTIFS": range(1, 255, 2),
-    **dict.fromkeys(["RANK", "MATCH", "VLOOKUP", "HLOOKUP"], (0, 2, 3)),
+    **dict.fromkeys(["RANK", "RANK.EQ", "MATCH", "VLOOKUP", "HLOOKUP"], (0, 2, 3)),
 }
 """Functions that make one value of ranges, computed or not, with the positions of the arguments that are no ranges."""
 _ARRAY_BUILDERS = {"SEQUENCE", "RANDARRAY", "MAKEARRAY", "MUNIT", "TEXTSPLIT", "INDIRECT"}
