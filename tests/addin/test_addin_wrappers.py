@@ -111,7 +111,11 @@ def test_a_mac_predicts_through_the_calling_workbooks_lambda(mac):
     assert mac.formula(cell, "NN_PREDICT", rows) == [[12], [34]]
     mac.define("NNP_PREDICT", "=LAMBDA(x,MMULT(x,{1;1}))")
     mac.book.vba_get("Worksheets").vba_get("Add").vba_set("Name", "NNP_Stored")
+    assert mac.formula(cell, "NN_PREDICT", rows) == VALUE
+    mac.define("xlnn_model", "=Own_Stored!$B$9")
     assert mac.formula(cell, "NN_PREDICT", rows) == [[3], [7]]
+    cells(mac.book, "Own_Stored", "B9").vba_set("Value", "Own")
+    assert mac.formula(cell, "NN_PREDICT", rows) == [[12], [34]]
     assert mac.formula(cell, "NN_PREDICT", rows, " own ") == [[12], [34]]
     assert mac.outside.scripts == []
 

@@ -208,7 +208,10 @@ def test_any_other_failure_is_a_plain_message_with_a_log(calc, trained):
 
 def test_export_follows_the_extension_even_from_a_protected_workbook(calc, trained, tmp_path):
     calc.ask("protect", open_book(calc, trained).name)
-    assert press(calc, "export", str(tmp_path / "a model.PMML")) == [f"Saved {tmp_path / 'a model.PMML'}."]
+    (tmp_path / "a model.PMML").write_text("The save dialog has asked.")
+    (message,) = press(calc, "export", str(tmp_path / "a model.PMML"))
+    assert message.startswith(f"Saved {tmp_path / 'a model.PMML'}.")
+    assert "reveals the column names" in message
     assert "<PMML" in (tmp_path / "a model.PMML").read_text()
     (message,) = press(calc, "export", str(tmp_path / "model.doc"))
     assert ".html" in message

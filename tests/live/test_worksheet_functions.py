@@ -13,8 +13,8 @@ from xlnn.data.new_rows import read_rows
 from xlnn.hosts.file import FileHost
 from xlnn.hosts.live import LiveHost
 from xlnn.jobs.on_files import run_on_file
-from xlnn.jobs.workspace.sheet_names import stored_model
 from xlnn.jobs.workspace.source import table_in_book
+from xlnn.jobs.workspace.stored_models import stored_model
 from xlnn.limits import SHEET_ROWS
 from xlnn.report.stored.sheet import stored_sheet
 from xlnn.training import fit
@@ -42,7 +42,7 @@ def trained(tmp_path_factory):
 
 @pytest.fixture
 def call(monkeypatch):
-    for cache in "_models", "_fits", "_rankings", "_model_names":
+    for cache in "_models", "_fits", "_rankings", "_unnamed":
         monkeypatch.setattr(models, cache, models.Recent(4))
     return serve(monkeypatch)
 
@@ -131,6 +131,23 @@ def test_the_model_is_parsed_once_and_still_follows_the_sheet(calc, call, new, t
     scale = beside(book, "NNP_Stored", "Price", 3)
     scale.value *= 2
     assert call(cell, "NN_PREDICT", row) == [[REF]]
+
+
+def test_without_a_name_the_model_is_the_one_that_the_setup_sheet_names(calc, call, tmp_path):
+    train(path := write_sales(tmp_path / "two.xlsx"))
+    train(path, model="Second", seed=7)
+    sheet = open_book(calc, path).sheets["New"]
+
+    def results(*model):
+        return call(sheet["H1"], "NN_PREDICT", sheet["A2:E5"], *model), call(
+            sheet["H1"], "NN_SCORE", "RMSE", None, *model
+        )
+
+    assert results() == results("Second") != results("NNP")
+    beside(sheet.book, "NN_Setup", "model").value = "NNP"
+    assert results() == results("NNP")
+    beside(sheet.book, "NN_Setup", "model").value = "Third"
+    assert results() == ([[REF]], [[REF]])
 
 
 def test_each_workbook_has_its_own_model_and_days(calc, call, new, tmp_path):

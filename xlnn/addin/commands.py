@@ -7,20 +7,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from xlnn.addin.package import addin_bytes
+from xlnn.addin.package import addin_bytes, is_addin
 from xlnn.addin.systems import IMPORTS, System, mac_log, own_folder, python_command, this_system
+from xlnn.jobs.output_file import output_file
 from xlnn.problems import Problem, Problems
 
 _AGAIN = "Close Excel and run  xlnn addin install."
 
 
-def build(out: Path) -> str:
+def build(out: Path, overwrite: bool = False) -> str:
     if out.suffix.lower() != ".xlam":
         raise Problem(
             f"Excel loads an add-in only from a file that ends in .xlam. Use --out {out.stem or 'xlnn'}.xlam."
         )
-    with _using_files():
-        out.write_bytes(addin_bytes())
+    with output_file(out, overwrite, is_addin) as file:
+        file.write(addin_bytes())
     return f"Built {out}. It finds its Python once  xlnn addin install  has run for the user."
 
 

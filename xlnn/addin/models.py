@@ -2,9 +2,9 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import xlwings as xw
@@ -13,14 +13,14 @@ from xlnn.address import Area
 from xlnn.data.prepare import prepare
 from xlnn.hosts.live import LiveHost, excel
 from xlnn.hosts.live.cells import as_rows, cells_at
-from xlnn.jobs.workspace.sheet_names import stored_model, stored_model_name
+from xlnn.jobs.workspace.stored_models import named_on_setup, stored_model, stored_model_name
 from xlnn.model import Model
 from xlnn.problems import Problem
 from xlnn.reading.cells import Holds, glance
 from xlnn.reading.labels import cell_text
 from xlnn.reading.table import DataTable, name_columns
 from xlnn.report.stored.sheet import stamp_cell
-from xlnn.settings import DECLARED, choose, parse
+from xlnn.settings import choose, parse
 
 Value = TypeVar("Value")
 
@@ -47,32 +47,63 @@ class Recent(Generic[Value]):
 _models: Recent[Model | Problem] = Recent(32)
 _fits: Recent[Model] = Recent(64)
 _rankings: Recent[Sequence[Sequence[object]]] = Recent(32)
-_model_names: Recent[str] = Recent(256)
+_unnamed: Recent["_Unnamed"] = Recent(256)
+
+
+class _Unnamed(NamedTuple):
+    """The model that is meant where a formula names none, for as long as the setup sheet's `cells` say `text`."""
+
+    name: str
+    cells: str
+    text: str
 
 
 def model_for(caller: xw.Range, wanted: str | None) -> Model:
     """The model in the calling cell's workbook. Once it is parsed, a call costs one small read."""
-    found = _models.get(_seal(caller, parse("model", wanted) or DECLARED["model"].default))
-    if not isinstance(found, Model):
-        model_name = model_name_for(caller, wanted)
-        seal = _seal(caller, model_name)
-        found = _models.get(seal) or _parsed(caller, model_name)
-        if seal is not None:
-            _models.put(seal, found)
+    name, seal = _name_and_seal(caller, wanted)
+    found = _models.get(seal) or _parsed(caller, name)
+    if seal is not None:
+        _models.put(seal, found)
     if isinstance(found, Problem):
         raise Problem(str(found))
     return found
 
 
 def model_name_for(caller: xw.Range, wanted: str | None) -> str:
-    """Looking the name up lists every sheet and name, so the answer stands while the same sheets are there."""
+    return _name_and_seal(caller, wanted)[0]
+
+
+def _name_and_seal(caller: xw.Range, wanted: str | None) -> tuple[str, str | None]:
+    """Looking a model up reads the setup sheet, so the answer is kept, and checked in the same read as the seal."""
+    if wanted and (seal := _seal(caller, name := parse("model", wanted))):
+        return name, seal
+    for key in () if wanted else _cache_keys(caller):
+        known = _unnamed.get(key)
+        if known and (seal := _seal(caller, known.name, known.cells)) and seal.startswith(f"{known.text}|"):
+            return known.name, seal.removeprefix(known.text)
+    host = LiveHost(caller.sheet.book)
+    # The name goes into formulas, and a sheet's name could be anything.
+    name = parse("model", stored_model_name(host, wanted))
+    if not wanted:
+        _remember(caller, name, named_on_setup(host)[1])
+    return name, _seal(caller, name)
+
+
+def _cache_keys(caller: xw.Range) -> Iterator[object]:
+    """First that of the last answer, which takes no call to Excel, and then that of this workbook."""
+    yield None
     book = caller.sheet.book
-    key = book.name, len(book.sheets), wanted
-    model_name = _model_names.get(key)
-    if model_name is None or _seal(caller, model_name) is None:
-        # The name goes into formulas, and a sheet's name could be anything.
-        return _model_names.put(key, str(parse("model", stored_model_name(LiveHost(book), wanted))))
-    return model_name
+    yield book.name, len(book.sheets)
+
+
+def _remember(caller: xw.Range, name: str, cell: Area | None) -> None:
+    last, this_book = _cache_keys(caller)
+    if cell is None:
+        _unnamed.put(this_book, _Unnamed(name, '""', ""))
+        return
+    # With its label, so that a move of the row shows too.
+    cells = f"{Area.cell(cell.sheet, cell.top, max(0, cell.left - 1))}&{cell}"
+    _unnamed.put(last, _unnamed.put(this_book, _Unnamed(name, cells, str(excel.evaluate_beside(caller, cells)))))
 
 
 def ranking_of(model: Model, caller: xw.Range, model_name: str) -> Sequence[Sequence[object]]:
@@ -108,9 +139,9 @@ def _parsed(caller: xw.Range, model_name: str) -> Model | Problem:
         return Problem(str(problem))
 
 
-def _seal(caller: xw.Range, model_name: str) -> str | None:
+def _seal(caller: xw.Range, model_name: str, start: str = '""') -> str | None:
     """Text that changes with each training, and with each number typed on the stored sheet. None without a sheet."""
-    seal = excel.evaluate_beside(caller, _seal_formula(model_name))
+    seal = excel.evaluate_beside(caller, f'{start}&"|"&{_seal_formula(model_name)}')
     return seal if isinstance(seal, str) else None
 
 

@@ -4,6 +4,7 @@ import io
 import tempfile
 import zipfile
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from string import Template
 
@@ -43,6 +44,13 @@ def addin_bytes() -> bytes:
             entry.create_system = 0
             package.writestr(entry, content)
     return out.getvalue()
+
+
+def is_addin(path: Path) -> bool:
+    """Whether the file is a build of this add-in, from any release."""
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(path) as package:
+        return package.read("docProps/core.xml") == _PROPERTIES.encode()
+    return False
 
 
 def ribbon_xml() -> str:

@@ -15,7 +15,7 @@ from xlnn.api import load
 from xlnn.hosts.live import LiveHost, excel
 from xlnn.jobs import JOBS
 from xlnn.jobs.examples import write_example
-from xlnn.jobs.workspace.sheet_names import stored_model
+from xlnn.jobs.workspace.stored_models import stored_model
 from xlnn.problems import Problem
 
 _ROWS = 10

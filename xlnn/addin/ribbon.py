@@ -103,18 +103,14 @@ def _is_training_table(work: Workspace, area: Area | None) -> bool:
 
 
 def _export(host: LiveHost, file: Path) -> list[str]:
-    """The model that the setup sheet names or, without one that can be read, the default one."""
+    """The save dialog has asked already whether to replace the file."""
     from xlnn.export import SUFFIXES
     from xlnn.jobs.export import export
 
     formats = {suffix: name for name, suffix in SUFFIXES.items()}
     if file.suffix.lower() not in formats:
         raise Problem(f"xlnn cannot export to {file.name}. Give a name that ends in one of {', '.join(formats)}.")
-    model = None
-    with suppress(Problem):
-        work = Workspace(host, {}, writes=False)
-        model = work.chosen.model if work.choices.has_sheet else None
-    return export(host, formats[file.suffix.lower()], file, model).summary
+    return export(host, formats[file.suffix.lower()], file, overwrite=True).summary
 
 
 def _open_example(app: xw.App, name: str) -> None:

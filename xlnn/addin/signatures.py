@@ -27,7 +27,7 @@ _ROWS = Argument(
     "One row of inputs or a block. With a heading row, columns match by name; without, by the model's order.",
     open_ended=True,
 )
-_MODEL = Argument("model", "The model's name, as on its sheets. Default: NNP, or the workbook's only model.", True)
+_MODEL = Argument("model", "The model's name, as on its sheets. Default: the model that NN_Setup names.", True)
 
 FUNCTIONS = (
     Function("NN_PREDICT", "Predicts each row with the neural network stored in this workbook.", (_ROWS, _MODEL)),

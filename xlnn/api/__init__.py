@@ -1,5 +1,6 @@
 """xlnn from Python: the same jobs and numbers as in Excel, with DataFrames in and out."""
 
+import warnings
 from collections.abc import Mapping, Sized
 from os import PathLike
 from pathlib import Path
@@ -14,7 +15,7 @@ from xlnn.data.prepare import prepare
 from xlnn.jobs import JOBS, Outcome
 from xlnn.jobs.uses import NEW_ROWS, refuse_unused
 from xlnn.model import Model
-from xlnn.problems import Problem
+from xlnn.problems import Notice, Problem
 from xlnn.reading.table import DataTable
 from xlnn.settings import DECLARED, Settings, choose
 from xlnn.training.fit import fit_dataset
@@ -39,7 +40,10 @@ def load(book: File, model: str | None = None, **settings: object) -> Predictor:
     from xlnn.jobs.predict import load_model
 
     refuse_unused("load", settings, NEW_ROWS)
-    return Predictor(*load_model(Path(book), {"model": model, **settings}))
+    stored, chosen, notes = load_model(Path(book), {"model": model, **settings})
+    for note in notes:
+        warnings.warn(note, Notice, stacklevel=2)
+    return Predictor(stored, chosen)
 
 
 def train(

@@ -67,11 +67,19 @@ class Predictor:
         """The lower and the upper bound of each row."""
         return self.score(frame, level).drop(columns=["Note", *map(prediction_heading, self.targets)])
 
-    def export(self, to: str, out: File | None = None) -> str:
-        """The model as html, js, python, pmml or weights. With `out`, it is also saved there."""
-        from xlnn.jobs.export import export_model
+    def export(self, to: str, out: File | None = None, overwrite: bool = False) -> str:
+        """The model as html, js, python, pmml or weights, saved at `out` if given. A warning says what it reveals."""
+        from xlnn.jobs.export import export_model, reveals
 
-        return export_model(self.model, to, None if out is None else Path(out))
+        text = export_model(self.model, to, None if out is None else Path(out), overwrite)
+        warnings.warn(reveals(self.model), Notice, stacklevel=2)
+        return text
+
+    def save_model(self, book: File, overwrite: bool = False) -> Outcome:
+        """Write a workbook that holds the model and none of the data. `load` reads it."""
+        from xlnn.jobs.export import save_model
+
+        return save_model(self.model, self._settings.model, Path(book), overwrite)
 
     def _with(self, given: Mapping[str, object]) -> Settings:
         """The settings, with some changed for one call."""

@@ -14,6 +14,7 @@ from xlnn.cli.arguments import parse_arguments, parser
 from xlnn.jobs import JOBS, Outcome
 from xlnn.problems import OUT_OF_MEMORY, CannotSave, Problem
 from xlnn.progress import Progress, quiet
+from xlnn.settings import parse
 
 # The modules that do the work are imported by the command that needs them, which keeps --help quick.
 
@@ -46,7 +47,11 @@ def _message(error: Problem | MemoryError | OSError) -> str:
         return OUT_OF_MEMORY
     if isinstance(error, OSError):
         return f"{error.filename or 'A file'} cannot be used: {error.strerror or error}. Check its name and its disk."
-    return f"{error} The flag --out names the file to save." if isinstance(error, CannotSave) else str(error)
+    return (
+        f"{error} The flag --out names the file to save, and --overwrite lets it replace one."
+        if isinstance(error, CannotSave)
+        else str(error)
+    )
 
 
 def _run_jobs(args: Namespace) -> int:
@@ -91,6 +96,7 @@ def _run_job(args: Namespace, file: Path) -> tuple[dict[str, object], bool]:
 
 
 def _run_other(args: Namespace) -> int:
+    overwrite = bool(parse("overwrite", args.given.get("overwrite")))
     if args.command == "predict":
         from xlnn.jobs.predict import predict
 
@@ -100,12 +106,13 @@ def _run_other(args: Namespace) -> int:
         from xlnn.hosts.file import FileHost
         from xlnn.jobs.export import export
 
-        print(*export(FileHost(args.book, args.book), args.to, args.out, args.given.get("model")).summary)
+        model = parse("model", args.given.get("model"))
+        print(*export(FileHost(args.book, args.book), args.to, args.out, model, overwrite).summary, sep="\n")
     elif args.command == "example":
         from xlnn.jobs.examples import write_example
 
         book = args.out or Path(f"{args.name}.xlsx")
-        write_example(args.name, book)
+        write_example(args.name, book, overwrite)
         print(f"Saved {book}. Its first sheet says what to do. Without the add-in, train with: xlnn run {book}")
     elif args.command == "addin":
         from xlnn.addin import commands
@@ -113,7 +120,7 @@ def _run_other(args: Namespace) -> int:
         if args.out and args.action != "build":
             raise Problem(f"--out has no effect on addin {args.action}. Leave it out, or use addin build.")
         builds = args.action == "build"
-        print(commands.build(args.out or Path("xlnn.xlam")) if builds else getattr(commands, args.action)())
+        print(commands.build(args.out or Path("xlnn.xlam"), overwrite) if builds else getattr(commands, args.action)())
     else:
         from xlnn import __version__
 

@@ -15,21 +15,24 @@ from xlnn.settings.kinds import Names, PerColumn, Switch, as_word
 class _Command(NamedTuple):
     usage: str
     help: str
-    uses: tuple[str, ...] = ()
+    uses: tuple[str, ...]
 
 
-COMMANDS = {name: _Command(job.usage, job.help, job.uses) for name, job in JOBS.items()} | {
+COMMANDS = {name: _Command(job.usage, job.help, job.settings) for name, job in JOBS.items()} | {
     "predict": _Command(
         "BOOK DATA",
         "predict the rows of a file with a workbook's stored model, as CSV",
-        ("model", "sheet", "range", *NEW_ROWS),
+        ("model", "sheet", "range", *NEW_ROWS, "overwrite"),
     ),
-    "export": _Command("BOOK --to FORMAT --out FILE", "write a workbook's stored model for use elsewhere", ("model",)),
-    "example": _Command("[NAME]", "write a workbook that is ready to train, or a blank one"),
-    "addin": _Command("ACTION", "install, remove, check or build the Excel add-in"),
+    "export": _Command(
+        "BOOK --to FORMAT --out FILE", "write a workbook's stored model for use elsewhere", ("model", "overwrite")
+    ),
+    "example": _Command("[NAME]", "write a workbook that is ready to train, or a blank one", ("overwrite",)),
+    "addin": _Command("ACTION", "install, remove, check or build the Excel add-in", ("overwrite",)),
 }
 _EXPORTS = ("html", "js", "python", "pmml", "weights")
 _EXAMPLES = ("blank", "houses", "ozone", "parity")
+_ACTIONS = ("install", "remove", "check", "build")
 _DATA = "an .xlsx, .xlsm, .csv, .tsv or .txt file"
 _BOOK = "an .xlsx or .xlsm file"
 _MAIN_SETTINGS = 10
@@ -73,9 +76,14 @@ def _joined(arguments: Sequence[str]) -> Iterator[str]:
             continue
         following = waiting[-1] if waiting else "--"
         is_switch = isinstance(DECLARED[name].kind, Switch)
-        if not equals and not following.startswith("--") and not (is_switch and Path(following).suffix):
+        if not equals and not following.startswith("--") and not (is_switch and _is_no_value(following)):
             equals, value = "=", waiting.pop()
         yield _flag(name) + (equals + value or "=on" * is_switch)
+
+
+def _is_no_value(argument: str) -> bool:
+    """Whether what follows a switch is a file, or the name of an example or an action."""
+    return bool(Path(argument).suffix) or argument.lower() in (*_EXAMPLES, *_ACTIONS)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -110,7 +118,7 @@ def _add_files(command: argparse.ArgumentParser, name: str) -> None:
         add("name", nargs="?", choices=_EXAMPLES, type=str.lower, default="houses")
         add("--out", metavar="BOOK", type=Path, help="default: the example's name with .xlsx")
     elif name == "addin":
-        add("action", choices=("install", "remove", "check", "build"))
+        add("action", choices=_ACTIONS)
         add("--out", metavar="FILE", type=Path, help="where build writes; default: xlnn.xlam")
     else:
         if JOBS[name].takes_data:

@@ -8,6 +8,7 @@ from xlnn.analysis.studies.search import CARRIED, no_such_rank
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
 from xlnn.jobs.workspace import Workspace
+from xlnn.jobs.workspace.provenance import is_from, of_dataset, title_of
 from xlnn.jobs.workspace.sheet_names import own_sheets
 from xlnn.problems import Problem
 from xlnn.report.render.blocks import Sheet
@@ -17,7 +18,10 @@ from xlnn.settings.kinds import Layers
 
 def adopt(host: Host, given: Mapping[str, object]) -> Outcome:
     work = Workspace(host, given)
-    choices, rank = _choices(host, f"{work.chosen.model}_Search"), wanted_rank(work)
+    sheet = f"{work.chosen.model}_Search"
+    if sheet.casefold() in own_sheets(host) and not is_from(title_of(host, sheet), of_dataset(work.dataset)):
+        raise Problem(f"{sheet} is out of date: it is not a search of today's rows, inputs and output. Search again.")
+    choices, rank = _choices(host, sheet), wanted_rank(work)
     if rank not in choices:
         raise no_such_rank(rank, len(choices))
     setup, sentence = adopted(work, choices[rank].settings)

@@ -7,6 +7,7 @@ from xlnn.analysis.studies import crossvalidation
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
 from xlnn.jobs.workspace import Workspace
+from xlnn.jobs.workspace.provenance import of_dataset
 from xlnn.report.results.crossvalidation import crossvalidation_sheet
 
 
@@ -20,4 +21,4 @@ def crossvalidate(host: Host, given: Mapping[str, object]) -> Outcome:
         "fits": asdict(result.work),
     }
     sheet = crossvalidation_sheet(result, work.model_name)
-    return work.publish([sheet], [*work.table_notes, *result.notes], figures, result.summary)
+    return work.publish([sheet], [*work.table_notes, *result.notes], figures, result.summary, of_dataset(work.dataset))

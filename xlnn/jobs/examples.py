@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from xlnn.hosts.file import FileHost
 from xlnn.jobs.on_files import import_table
+from xlnn.jobs.output_file import fresh_workbook
 from xlnn.jobs.workspace import Workspace
 from xlnn.jobs.workspace.source import table_in_file
-from xlnn.problems import CannotSave
 from xlnn.report.catalogue import SETUP
 from xlnn.report.render.blocks import Sheet, Text
 from xlnn.report.setup.contents import Setup
@@ -65,10 +65,12 @@ EXAMPLES = {
 BLANK = "blank"
 
 
-def write_example(name: str, path: Path) -> None:
-    if path.exists():
-        raise CannotSave(f"{path} exists already. Choose another name, or delete it.")
-    host = FileHost(None, path)
+def write_example(name: str, path: Path, overwrite: bool = False) -> None:
+    with fresh_workbook(path, overwrite) as draft:
+        _write(name, FileHost(None, draft))
+
+
+def _write(name: str, host: FileHost) -> None:
     if name == BLANK:
         about = ["Paste your table on the sheet Data, with one row of headings. Then press Set Up, and then Train."]
         sheets = [Sheet("Data", None, []), setup_sheet(SETUP, Setup({"sheet": "Data"}), {})]

@@ -7,6 +7,7 @@ from xlnn.analysis.studies import explore as analysis
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
 from xlnn.jobs.workspace import Workspace
+from xlnn.jobs.workspace.provenance import of_table
 from xlnn.report.results.explore import explore_sheet
 
 
@@ -23,4 +24,5 @@ def explore(host: Host, given: Mapping[str, object]) -> Outcome:
         "categories": result.categories.to_dict("records"),
         "advice": result.advice,
     }
-    return work.publish([sheet], notes, figures, [*result.summary, *result.advice])
+    origin = of_table(work.table, work.settings.target)
+    return work.publish([sheet], notes, figures, [*result.summary, *result.advice], origin)

@@ -9,6 +9,7 @@ from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
 from xlnn.jobs.uses import FOR_SUBSETS_ALONE, refuse_unused
 from xlnn.jobs.workspace import Workspace
+from xlnn.jobs.workspace.provenance import of_dataset, of_training
 from xlnn.problems import Problem
 from xlnn.progress import stage
 from xlnn.report.results.importance import importance_sheet
@@ -41,9 +42,9 @@ def importance(host: Host, given: Mapping[str, object]) -> Outcome:
     parts = [part for part in (compared, shuffled) if part]
     notes = list(dict.fromkeys([*(note for part in parts for note in part.notes), *notes]))
     sheet = importance_sheet(shuffled, compared, notes, work.model_name)
-    return work.publish(
-        [sheet], [*work.table_notes, *notes], figures, [sentence for part in parts for sentence in part.summary]
-    )
+    summary = [sentence for part in parts for sentence in part.summary]
+    origin = of_training(work.model) if shuffled else of_dataset(work.dataset)
+    return work.publish([sheet], [*work.table_notes, *notes], figures, summary, origin)
 
 
 def ranked_inputs(host: Host, model: str | None) -> list[tuple[str, float]]:

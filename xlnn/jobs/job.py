@@ -56,6 +56,11 @@ class Job:
     def takes_data(self) -> bool:
         return self.usage.startswith("DATA")
 
+    @property
+    def settings(self) -> tuple[str, ...]:
+        """What it takes when it works on a saved file."""
+        return (*self.uses, "overwrite")
+
     def __call__(self, host: "Host", given: Mapping[str, object], *imported: "Imported") -> Outcome:
         """`given` is laid over the setup sheet. The module is imported now, so no job waits for another's libraries."""
         from xlnn.parallel import on_one_thread

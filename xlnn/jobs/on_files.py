@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from xlnn.hosts.file import FileHost
 from xlnn.hosts.host import Host
 from xlnn.jobs import JOBS, Outcome
+from xlnn.jobs.output_file import check_path, fresh_workbook
 from xlnn.jobs.uses import refuse_unused
 from xlnn.jobs.workspace import Imported, Workspace
 from xlnn.jobs.workspace.roles import ROLE_SETTINGS
@@ -30,7 +32,7 @@ from xlnn.reading.table import DataTable, join_targets
 from xlnn.report.catalogue import is_result_name, is_setup_name
 from xlnn.report.render.blocks import Column, Sheet, Table
 from xlnn.report.render.looks import DATE, DATE_TIME, GENERAL
-from xlnn.settings import DECLARED, Settings, choose
+from xlnn.settings import DECLARED, Settings, choose, parse
 from xlnn.training.fit import Fitted
 
 _READING = ("sheet", "range", "target", "decimal", "date_order")
@@ -46,27 +48,38 @@ def run_on_file(
     progress: Progress = quiet,
 ) -> tuple[Path, Outcome]:
     """Gives the workbook that was written too."""
-    refuse_unused(job, given, JOBS[job].uses)
+    refuse_unused(job, given, JOBS[job].settings)
     is_text = is_text_file(file)
     if is_text and not JOBS[job].takes_data:
         raise Problem(f"{job} works on a workbook, and {file.name} is a text file. First use: xlnn setup {file}")
     book = out or (file.with_suffix(".xlsx") if is_text else file)
-    host = FileHost(None if is_text else file, book, progress)
-    host.check_writable()
-    given = {**given, **_files_as_on_the_sheet(host, book, given)}
-    if out and not is_text:
-        stored = f"{Workspace(host, given).model_name}_Stored"
-        host.check_no_model_is_lost([stored] if job in ("train", "run") else [])
-    if not is_text and targets_from is None:
-        return book, JOBS[job](host, given)
+    check_path(book)
+    overwrite = parse("overwrite", given.get("overwrite"))
+    given = {key: value for key, value in given.items() if key != "overwrite"}
+    # A text file's table is added to the workbook, so only a workbook's copy replaces anything.
+    replaces = overwrite and not is_text and book.exists() and file.exists() and not book.samefile(file)
+    with fresh_workbook(book, overwrite=True) if replaces else nullcontext(book) as path:
+        host = FileHost(None if is_text else file, path, progress)
+        host.check_writable()
+        given |= _files_as_on_the_sheet(host, book, given)
+        if out and not is_text:
+            stored = f"{Workspace(host, given).model_name}_Stored"
+            host.check_no_model_is_lost([stored] if job in ("train", "run") else [])
+        outcome = JOBS[job](host, given, *_imported(host, file, given, targets_from))
+    return book, outcome
 
+
+def _imported(host: Host, file: Path, given: dict[str, object], targets_from: Path | None) -> list[Imported]:
+    """The table, if it is not in the workbook yet. With `targets_from`, `given` gets that file's columns as targets."""
+    is_text = is_text_file(file)
+    if not is_text and targets_from is None:
+        return []
     reading = choose({key: value for key, value in given.items() if key in _READING})
-    name = file.stem if is_text else _JOINED
     table = table_in_file(file, reading.sheet, reading.range, reading.target) if is_text else _inputs(host, reading)
     if targets_from:
         table = join_targets(table, table_in_file(targets_from, None, None))
         given["target"] = reading.target or table.targets
-    return book, JOBS[job](host, given, import_table(host, name, table, reading))
+    return [import_table(host, file.stem if is_text else _JOINED, table, reading)]
 
 
 def _inputs(host: Host, reading: Settings) -> DataTable:
@@ -90,6 +103,7 @@ def save_fit(book: Path, table: DataTable, fitted: Fitted) -> Outcome:
     """Write a model that was trained from Python as Train would have, with a setup sheet that trains it again."""
     from xlnn.jobs.training_results import publish_fit
 
+    check_path(book)
     host, settings = FileHost(None, book), fitted.settings
     inputs = fitted.dataset.inputs
     given = {
@@ -101,7 +115,11 @@ def save_fit(book: Path, table: DataTable, fitted: Fitted) -> Outcome:
     }
     work = Workspace(host, given, import_table(host, "Data", table, settings), setting_up=True)
     chosen = {key: getattr(settings, key) for key in (*settings.given, "method")} | {"seed": fitted.seed}
-    values = {key: chosen.get(key) for key in DECLARED if key not in (*ROLE_SETTINGS, "sheet", "model", "start_from")}
+    values = {
+        key: chosen.get(key)
+        for key in DECLARED
+        if key not in (*ROLE_SETTINGS, "sheet", "model", "start_from", "overwrite")
+    }
     fitted = replace(fitted, settings=replace(settings, model=work.model_name))
     return publish_fit(work, fitted, values)
 
@@ -109,7 +127,7 @@ def save_fit(book: Path, table: DataTable, fitted: Fitted) -> Outcome:
 def import_table(host: Host, name: str, table: DataTable, settings: Settings) -> Imported:
     """The sheet is one that holds this very table already or else a new one: a data sheet is never overwritten."""
     columns = typed_cells(table, settings)
-    stem = re.sub(r"[\[\]:*?/\\\x00-\x1f]", "_", name)[:25].strip("' ") or "Data"
+    stem = re.sub(r"[\[\]:*?/\\\x00-\x1f\ud800-\udfff]", "_", name)[:25].strip("' ") or "Data"
     if stem.casefold() == "history" or is_setup_name(stem) or is_result_name(stem):
         stem = f"{stem[:20]} data"
     for number in count(1):

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -12,9 +13,9 @@ import numpy as np
 from xlnn.analysis.new_scores import predict_new_rows, row_notes
 from xlnn.analysis.scores import prediction_heading
 from xlnn.hosts.file import FileHost
-from xlnn.jobs.output_file import output_file
-from xlnn.jobs.workspace.sheet_names import reading_as, stored_model
+from xlnn.jobs.output_file import check_output, check_text_name, output_file
 from xlnn.jobs.workspace.source import table_in_file
+from xlnn.jobs.workspace.stored_models import reading_as, stored_model, which_model_notes
 from xlnn.model import Model
 from xlnn.reading.labels import cell_text, counted, heading_key
 from xlnn.reading.table import DataTable, name_columns
@@ -25,14 +26,17 @@ _ROWS_AT_ONCE = 20_000
 
 def predict(book: Path, data: Path, out: Path | IO[bytes], given: Mapping[str, object]) -> list[str]:
     """Gives notes on the table and its rows."""
-    model, settings = load_model(book, given)
+    model, settings, which = load_model(book, given)
+    if isinstance(out, Path):
+        check_text_name(out, book, data)
+        check_output(out, settings.overwrite, _holds_predictions)
     table = table_in_file(data, settings.sheet, settings.range, [item.name for item in model.coding.inputs])
     predicted, new_rows = predict_new_rows(model, table, settings)
     notes = row_notes(new_rows, predicted)
 
     added = [*(prediction_heading(target.name) for target in model.targets), "Note"]
     headings, renamed = _headings(table, added)
-    separator = "\t" if isinstance(out, Path) and out.suffix.lower() == ".tsv" else ","
+    separator = _separator(out)
     blocks = [_csv([[*headings, *added]], separator)]
     gaps = _rows_left_out(table)
     for start in range(0, len(table), _ROWS_AT_ONCE):
@@ -41,21 +45,33 @@ def predict(book: Path, data: Path, out: Path | IO[bytes], given: Mapping[str, o
         lines = (line for gap, record in zip(gaps[rows], records, strict=True) for line in (*[()] * gap, record))
         blocks.append(_csv(lines, separator))
     if isinstance(out, Path):
-        with output_file(out, book, data) as file:
+        with output_file(out, settings.overwrite, _holds_predictions) as file:
             # Excel reads accents in a CSV file rightly only after this mark.
             file.writelines([b"" if all(map(bytes.isascii, blocks)) else codecs.BOM_UTF8, *blocks])
     else:
         out.writelines(blocks)
     unscored = int(np.isnan(predicted).any(axis=1).sum())
     missed = [f"{counted(unscored, 'row')} got no prediction: see the Note column."] if unscored else []
-    return [*table.notes, *renamed, *missed]
+    return [*which, *table.notes, *renamed, *missed]
 
 
-def load_model(book: Path, given: Mapping[str, object]) -> tuple[Model, Settings]:
-    """A saved workbook's model, and the settings by which it reads new rows."""
+def load_model(book: Path, given: Mapping[str, object]) -> tuple[Model, Settings, list[str]]:
+    """A saved workbook's model, the settings by which it reads new rows, and notes."""
     settings = choose(given)
-    model = stored_model(FileHost(book, book), settings.model if "model" in settings.given else None)
-    return reading_as(model, settings), settings
+    host, named = FileHost(book, book), settings.model if "model" in settings.given else None
+    return reading_as(stored_model(host, named), settings), settings, which_model_notes(host, named)
+
+
+def _holds_predictions(path: Path) -> bool:
+    """Whether its headings end as `predict` ends them."""
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file, suppress(csv.Error):
+        headings = next(csv.reader(file, delimiter=_separator(path)), [])
+        return len(headings) > 2 and headings[-2].startswith(prediction_heading("")) and headings[-1] == "Note"
+    return False
+
+
+def _separator(out: Path | IO[bytes]) -> str:
+    return "\t" if isinstance(out, Path) and out.suffix.lower() == ".tsv" else ","
 
 
 def _headings(table: DataTable, added: list[str]) -> tuple[list[str], list[str]]:

@@ -9,6 +9,7 @@ from xlnn.data.new_rows import read_rows
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
 from xlnn.jobs.workspace import Workspace
+from xlnn.jobs.workspace.stored_models import which_model_notes
 from xlnn.model import Model
 from xlnn.problems import Problem
 from xlnn.reading.labels import counted
@@ -32,7 +33,8 @@ def score(host: Host, given: Mapping[str, object]) -> Outcome:
     figures: dict[str, object] = {"rows": len(table), "predicted": len(table) - new.unscored}
     figures |= {"scores": {"new": new.scores[0]._asdict()}} if new.scores else {}
     summary = f"{sheet.name} has predictions for {figures['predicted']:,} of {counted(len(table), 'new row')}."
-    return work.publish([sheet], [*table.notes, *_notes(new, sheet)], figures, [summary])
+    which = which_model_notes(host, work.choices.named)
+    return work.publish([sheet], [*which, *table.notes, *_notes(new, sheet)], figures, [summary])
 
 
 def read_new_data(work: Workspace, inputs: Sequence[Variable]) -> DataTable | None:

@@ -1,22 +1,22 @@
 """From a trained model to its sheets."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from xlnn.analysis.scores import partition_scores
-from xlnn.data.dataset import PARTITIONS
 from xlnn.jobs import Outcome
+from xlnn.jobs.out_of_date import earlier_models_sheets, earlier_studies
 from xlnn.jobs.score import new_score_sheet_for
 from xlnn.jobs.simulate import simulation_sheet_for
 from xlnn.jobs.workspace import Workspace
 from xlnn.jobs.workspace.flags import saved_notes
-from xlnn.jobs.workspace.sheet_names import own_sheets
+from xlnn.jobs.workspace.own_setup import with_setup
+from xlnn.jobs.workspace.provenance import of_training, with_training_code
 from xlnn.reading.table import DataTable
-from xlnn.report.catalogue import OF_THE_DATA, RESULTS
-from xlnn.report.render.blocks import Sheet, Text
+from xlnn.report.render.blocks import Sheet
 from xlnn.report.results.output import output_sheet
-from xlnn.report.results.scores import score_sheets, vacant_score_sheet
+from xlnn.report.results.scores import score_sheets
 from xlnn.report.results.train_log import train_log_sheet
 from xlnn.report.stored.calculator import typical_row
 from xlnn.report.stored.model_sheets import model_sheets
@@ -33,9 +33,11 @@ def publish_fit(
     """Score the model, and write its sheets. `changes` are the settings of the training that the setup sheet lacks."""
     began = time.perf_counter()
     work.host.progress(0.9, "Scoring")
-    dataset, settings, model = fitted.dataset, fitted.settings, fitted.model
+    dataset, settings = fitted.dataset, fitted.settings
+    model = with_training_code(with_setup(fitted.model, work.setup(changes)), dataset)
     dialog, notes = _setup_sheet(work, changes)
-    notes += [*dataset.notes, *fitted.notes]
+    old_studies, study_notes = earlier_studies(work)
+    notes += [*dataset.notes, *fitted.notes, *study_notes]
     sheets = [train_log_sheet(fitted), *score_sheets(fitted, work.earlier)]
     sheets += model_sheets(model, settings.model, typical_row(model, dataset.x[dataset.parts["training"]]))
     extras = [] if new_data is None else [new_score_sheet_for(new_data, model, settings)]
@@ -47,9 +49,10 @@ def publish_fit(
     seconds = {**seconds, "Training": fitted.seconds, "Scoring": time.perf_counter() - began}
     output, verdict = output_sheet(fitted, notes, seconds)
     sheets = [output, *sheets, *dialog]
+    out_of_date = [*earlier_models_sheets(work, sheets), *old_studies]
     if fitted.trained.interrupted:
         verdict = [*verdict, fitted.trained.stopped]
-    return work.publish([*sheets, *_emptied(work, fitted, sheets)], notes, _figures(fitted), verdict)
+    return work.publish(sheets, notes, _figures(fitted), verdict, of_training(model), out_of_date)
 
 
 def _setup_sheet(work: Workspace, changes: Mapping[str, Any]) -> tuple[list[Sheet], list[str]]:
@@ -57,25 +60,9 @@ def _setup_sheet(work: Workspace, changes: Mapping[str, Any]) -> tuple[list[Shee
     choices = work.choices
     given = {*choices.flags, *changes.keys() - {"method"}}
     passed_over = saved_notes(given, work.saved, work.settings, choices.sheet_name, work.setting_up)
-    if choices.has_sheet and work.setup(changes).says_the_same(work.saved):
+    if choices.sheet_says(work.setup(changes)):
         return [], [*work.table_notes, *passed_over]
     return [work.setup_sheet(changes)], [*work.setup_notes, *passed_over]
-
-
-def _emptied(work: Workspace, fitted: Fitted, made: Sequence[Sheet]) -> list[Sheet]:
-    """The earlier model's sheets that this run does not make. They stay, empty, for whatever points at them."""
-    model_name, targets = fitted.settings.model, [target.name for target in fitted.dataset.targets]
-    left = own_sheets(work.host).keys() - {sheet.name.casefold() for sheet in made}
-    why = "This sheet was about an earlier model, and the last training did not make it."
-    sheets = []
-    for kind, label in RESULTS.items():
-        if f"{model_name}_{kind}".casefold() in left and kind not in OF_THE_DATA:
-            partition = kind.removesuffix("Score").lower()
-            if partition in PARTITIONS:
-                sheets.append(vacant_score_sheet(model_name, partition, targets, why))
-            else:
-                sheets.append(Sheet(f"{model_name}_{kind}", label, [Text(f"{why} Make it again, or delete it.")]))
-    return sheets
 
 
 def _figures(fitted: Fitted) -> dict[str, object]:

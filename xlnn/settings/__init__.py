@@ -10,7 +10,7 @@ from typing import Any
 from xlnn.problems import Problem, Problems
 from xlnn.settings.data import DataSettings
 from xlnn.settings.declare import Declaration, Group, When
-from xlnn.settings.kinds import Kind, Number, as_text, as_word
+from xlnn.settings.kinds import Kind, Number, Switch, as_text, as_word
 from xlnn.settings.network import METHODS, NetworkSettings
 from xlnn.settings.scoring import ScoringSettings
 from xlnn.settings.studies import StudySettings
@@ -36,6 +36,9 @@ class Settings(StudySettings, ScoringSettings, NetworkSettings, DataSettings):
     model: str = Group("Output")(
         "NNP", _ModelName(), "Starts the result sheets' names. Change it to keep several models."
     )
+    overwrite: bool = Group("Output")(
+        False, Switch(), "Lets --out replace a file that xlnn did not write.", on_sheet=False
+    )
     given: frozenset[str] = frozenset()
     """The settings that the user chose; the rest have their method's default."""
 
@@ -52,6 +55,8 @@ def parse(name: str, value: object) -> Any:
         raise Problem(f"There is no setting named {name}. " + (f"Did you mean {near[0]}?" if near else "Leave it out."))
     if value is None or (isinstance(value, str) and not value.strip()):
         return None
+    if isinstance(value, str) and not is_unicode(value):
+        raise Problem(f"The setting {name} has bytes that are not UTF-8 text. Type it again, or rename what it names.")
     kind = DECLARED[name].kind
     if isinstance(kind, Number) and DECLARED[name].default is None and as_word(value) in ("off", "none"):
         return None
@@ -64,6 +69,11 @@ def parse(name: str, value: object) -> Any:
         return kind.parse(value)
     except (ValueError, OverflowError):
         raise Problem(f"The setting {name} cannot be {as_text(value)[:60]!r}. Give {kind.expects}.") from None
+
+
+def is_unicode(text: str) -> bool:
+    """Python keeps the other bytes of a file name or a flag as lone surrogates, which no workbook can hold."""
+    return not re.search("[\ud800-\udfff]", text)
 
 
 def choose(given: Mapping[str, object], saved: Mapping[str, Any] | None = None) -> Settings:

@@ -85,10 +85,15 @@ Public Function Mac_NN_IMPORTANCE(model As Variant) As Variant
 End Function
 
 Private Function ModelName(ByVal book As Workbook, model As Variant) As String
-    ' The model asked for, or the workbook's only one, or NNP.
+    ' The model asked for, or else the one that the setup sheet names, or else the only one.
     Const STORED As String = "_Stored"
-    Dim sheet As Worksheet, found As String, models As Long
+    Dim sheet As Worksheet, found As String, naming As String, models As Long
     found = TextOf(model)
+    naming = Definition(book, "xlnn_model")
+    If found = "" And naming <> "" And InStr(naming, "#REF") = 0 Then
+        found = Trim$(CStr(book.Names("xlnn_model").RefersToRange.Value2))
+        If found = "" Then found = "NNP"
+    End If
     If found = "" Then
         For Each sheet In book.Worksheets
             If Right$(sheet.Name, Len(STORED)) = STORED Then
@@ -96,7 +101,8 @@ Private Function ModelName(ByVal book As Workbook, model As Variant) As String
                 models = models + 1
             End If
         Next sheet
-        If models <> 1 Then found = "NNP"
+        If models > 1 Then Err.Raise 5
+        If models = 0 Then found = "NNP"
     End If
     ' It becomes part of a formula, so it must be a bare name.
     If found Like "*[!A-Za-z0-9_]*" Then Err.Raise 5

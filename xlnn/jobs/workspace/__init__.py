@@ -12,9 +12,11 @@ from xlnn.jobs import Outcome
 from xlnn.jobs.workspace.choices import Choices
 from xlnn.jobs.workspace.column_changes import ignore_own_results, update_columns
 from xlnn.jobs.workspace.flags import names_another_sheet, with_flags
+from xlnn.jobs.workspace.provenance import of_training, titled
 from xlnn.jobs.workspace.roles import Cast, settle_roles
-from xlnn.jobs.workspace.sheet_names import own_sheets, reading_as, stored_model
+from xlnn.jobs.workspace.sheet_names import own_sheets
 from xlnn.jobs.workspace.source import source_settings, table_at, training_table
+from xlnn.jobs.workspace.stored_models import reading_as, stored_model
 from xlnn.model import Model
 from xlnn.problems import Problem, Problems
 from xlnn.reading.grid import Grid
@@ -122,7 +124,7 @@ class Workspace:
     @cached_property
     def model(self) -> Model:
         """The stored model."""
-        return reading_as(stored_model(self.host, self.chosen.model), self.chosen)
+        return reading_as(stored_model(self.host, self.choices.named), self.chosen)
 
     def earlier(self, name: str) -> Grid | None:
         """The top of a result sheet from an earlier run, for the limits that the user typed on it."""
@@ -163,8 +165,18 @@ class Workspace:
         notes: Sequence[str] = (),
         figures: Mapping[str, object] = {},
         summary: Sequence[str] = (),
+        origin: str | None = None,
+        out_of_date: Sequence[Sheet] = (),
     ) -> Outcome:
-        """Write the sheets, all or none, with their links. The first is the one to open."""
+        """Write the sheets, all or none, with their links. The first is the one to open.
+
+        The title of each result sheet ends with `origin`, which by default is the stored model's training.
+        """
+        sheets = [
+            sheet if sheet.name == self.choices.sheet_name else titled(sheet, origin or of_training(self.model))
+            for sheet in sheets
+        ]
+        sheets += [titled(sheet, "out of date") for sheet in out_of_date]
         present = {name.casefold() for name in (*own_sheets(self.host), *(sheet.name for sheet in sheets))}
         links = {"Setup": self.choices.sheet_name} | {
             label: f"{self.model_name}_{kind}" for kind, label in RESULTS.items()

@@ -1,17 +1,12 @@
 """Which names xlnn's sheets have in a workbook, without ever taking one of the user's."""
 
 import re
-from dataclasses import replace
 from itertools import chain, count
 
 from xlnn.hosts.host import Host
 from xlnn.hosts.ownership import may_redefine, model_of
-from xlnn.model import Model
-from xlnn.problems import Problem
 from xlnn.report.catalogue import RESULTS, SETUP, is_result_name, is_setup_name
 from xlnn.report.setup.reader import is_setup
-from xlnn.report.stored.sheet import read_model
-from xlnn.settings import DECLARED, Settings
 
 _LONGEST_MODEL_NAME = 11
 
@@ -52,7 +47,9 @@ def free_model_name(host: Host, wanted: str) -> str:
 
     def is_theirs(name: str, model_name: str) -> bool:
         # When a model's sheets are deleted, its names stay, and some point only at each other.
-        is_left_over = re.search(rf"(?i)\b{model_name}_(Step|Stored)_", names[name]) or "_step_" in name.casefold()
+        is_left_over = (
+            re.search(rf"(?i)\b{model_name}_(Step_|Stored_|Stored'?!)", names[name]) or "_step_" in name.casefold()
+        )
         return model_of(name) == model_name.lower() and not (
             is_left_over or may_redefine(name, names[name], None, "", own)
         )
@@ -63,30 +60,3 @@ def free_model_name(host: Host, wanted: str) -> str:
 
     numbered = (f"{wanted[: _LONGEST_MODEL_NAME - len(str(number))]}{number}" for number in count(2))
     return wanted if is_free(wanted) else next(filter(is_free, numbered))
-
-
-def stored_model_name(host: Host, wanted: str | None) -> str:
-    """The name of the stored model that is meant: `wanted`, or else the default one, or else the only one."""
-    stored = [sheet.name[: -len("_Stored")] for sheet in host.sheets() if sheet.name.casefold().endswith("_stored")]
-    ours = [model_name for model_name in stored if f"{model_name}_stored".casefold() in own_sheets(host)]
-    # A sheet that has lost its marker can still be read, and its own checks tell whether it is whole.
-    for model_name in ours or stored:
-        if model_name.casefold() == (wanted or DECLARED["model"].default).casefold():
-            return model_name
-    if wanted is None and len(ours) == 1:
-        return ours[0]
-    if not ours:
-        raise Problem("This workbook has no stored model yet. Train one first.")
-    lacking = f"There is no model named {wanted}." if wanted else "This workbook has several models."
-    raise Problem(f"{lacking} Give one of these as the model: {', '.join(ours)}.")
-
-
-def stored_model(host: Host, wanted: str | None) -> Model:
-    return read_model(host.read(f"{stored_model_name(host, wanted)}_Stored"))
-
-
-def reading_as(model: Model, settings: Settings) -> Model:
-    """A model holds its rule for an unknown level, and a setting that the user chose takes its place."""
-    if "unknown_category" not in settings.given:
-        return model
-    return replace(model, coding=replace(model.coding, averages_unknown=settings.unknown_category == "average"))

@@ -12,7 +12,7 @@ from xlnn.arrays import Floats
 from xlnn.export.weights import read_weights
 from xlnn.hosts.file import FileHost
 from xlnn.hosts.host import Host
-from xlnn.jobs.workspace.sheet_names import stored_model
+from xlnn.jobs.workspace.stored_models import stored_model
 from xlnn.model import Model
 from xlnn.problems import Problem
 from xlnn.reading.find_table import find_table

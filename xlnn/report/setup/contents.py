@@ -13,6 +13,9 @@ from xlnn.settings import DECLARED
 ROLES: tuple[Role, ...] = get_args(Role)
 FORMAT = 1
 FORMAT_LABEL = "Setup format"
+WRITTEN_FOR_LABEL = "Written for the model"
+MODEL_CELL = "xlnn_model"
+"""A hidden name of the cell that names the model, for the add-in's VBA."""
 COLUMN_HEADINGS = ("Column", "Role", "Coding", "Low", "High", "Simulate from", "Simulate to")
 PER_COLUMN = {"coding": slice(2, 5), "bounds": slice(5, 7)}
 """The settings that have their values in the table of columns, and under which of its headings."""
@@ -39,6 +42,14 @@ class Setup:
     """Those that the user typed into yellow cells, by the label of the row and the heading of the column."""
     role_cells: dict[str, Area] = field(default_factory=dict)
     """Where the roles stood when the sheet was read."""
+    setting_cells: dict[str, Area] = field(default_factory=dict)
+    """Where the values stood."""
+    written_for: str | None = None
+    """The model that the sheet named when xlnn last wrote it. The user may have typed another name since."""
+
+    @property
+    def model(self) -> str:
+        return str(self.values.get("model", filled_in("model")))
 
     def changed(self, changes: Mapping[str, Any]) -> "Setup":
         """`changes` are parsed values, of which None clears one."""

@@ -1,6 +1,7 @@
 """Reads NN_Setup back. People edit it by hand, so rows are found by their labels and never by their addresses."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from typing import Any
@@ -24,6 +25,7 @@ from xlnn.report.setup.contents import (
     SETTING_HEADINGS,
     TITLES,
     VALUE,
+    WRITTEN_FOR_LABEL,
     Setup,
     is_filled_in,
 )
@@ -61,7 +63,6 @@ class _Reader:
         self.rows: list[list[object]] = grid.cells.tolist()
         self.words = [[as_word(cell) for cell in row] for row in self.rows]
         self.setup = Setup()
-        self.setting_cells: dict[str, Area] = {}
         self.row = 0
         self.under: dict[str, int] = {}
         """The grid's column under each heading."""
@@ -94,7 +95,13 @@ class _Reader:
                 "Undo that change, or delete the sheet and use Set Up again.",
                 self.grid.at(0, 0),
             )
-        return self.setup
+        return replace(self.setup, written_for=self._written_for())
+
+    def _written_for(self) -> str | None:
+        for row in self.rows:
+            if FORMAT_LABEL in row and WRITTEN_FOR_LABEL in row[:-1]:
+                return as_text(row[row.index(WRITTEN_FOR_LABEL) + 1]) or None
+        return None
 
     def _check_format(self) -> None:
         for at, words in enumerate(self.words):
@@ -174,9 +181,9 @@ class _Reader:
 
     def _setting(self, key: str) -> None:
         cell = self._cell(VALUE)
-        if earlier := self.setting_cells.get(key):
+        if earlier := self.setup.setting_cells.get(key):
             raise Problem(f"{cell} sets {key} again, after {earlier.a1}. Delete one row.", cell)
-        self.setting_cells[key] = cell
+        self.setup.setting_cells[key] = cell
         typed = self._value(key, VALUE)
         try:
             value = parse(key, typed)

@@ -22,11 +22,13 @@ from xlnn.report.setup.contents import (
     FORMAT,
     FORMAT_LABEL,
     HINTS_TITLE,
+    MODEL_CELL,
     NOTES_TITLE,
     PER_COLUMN,
     ROLES,
     SETTING_HEADINGS,
     TITLES,
+    WRITTEN_FOR_LABEL,
     Setup,
     filled_in,
 )
@@ -62,7 +64,8 @@ def setup_sheet(name: str, setup: Setup, remarks: Mapping[str, str]) -> Sheet:
         keys = [key for key, item in DECLARED.items() if item.group == group and item.on_sheet]
         table = _group_table(TITLES[group], keys, setup, places)
         blocks += [table, _hints_table(setup)] if group == "Simulation" else [table]
-    blocks.append(Table([Column("", [FORMAT_LABEL], style="help"), Column("", [FORMAT], style="help")], headings=False))
+    last_line: list[Plain] = [FORMAT_LABEL, FORMAT, WRITTEN_FOR_LABEL, setup.model]
+    blocks.append(Table([Column("", [cell], style="help") for cell in last_line], headings=False))
     if setup.notes:
         # Clear of the columns of labels and values, where a note could pass for a setting.
         cells = [Column("", values, GENERAL, "plain", width=1) for values in ((), (), *zip_longest(*setup.notes))]
@@ -77,7 +80,9 @@ def setup_sheet(name: str, setup: Setup, remarks: Mapping[str, str]) -> Sheet:
     ]
     for role, looks in _ROLE_LOOKS.items():
         rules.append((columns.ref(1), {"type": "cell", "criteria": "==", "value": f'"{role}"', "format": looks}))
-    return Sheet(name, "Neural network setup", blocks, rules=rules)
+    table, row = places["model"]
+    names = {MODEL_CELL: table.ref(1, row)}
+    return Sheet(name, "Neural network setup", blocks, names=names, hidden_names=set(names), rules=rules)
 
 
 def column_remarks(table: DataTable, settings: Settings, reasons: Mapping[str, str]) -> dict[str, str]:
