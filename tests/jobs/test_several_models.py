@@ -126,6 +126,17 @@ def test_studies_of_other_data_are_marked_and_not_adopted(xlnn, ready, command, 
     assert "out of date" in xlnn("adopt", ready, status=2)
 
 
+def test_a_study_whose_title_names_no_data_is_marked_when_the_output_changes(xlnn, ready, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("xlnn.jobs.workspace.titled", lambda sheet, origin: sheet)
+        xlnn("explore", ready)
+    assert ["NNP_Explore" in xlnn("run", ready, "--target", y)["sheets"] for y in ("Price", "Price", "Age")] == [
+        False,
+        False,
+        True,
+    ]
+
+
 def test_a_search_is_not_adopted_after_the_output_was_changed_by_hand(xlnn, ready, edit):
     xlnn("search", ready, *SEARCH)
     with edit(ready) as user:

@@ -96,7 +96,8 @@ def test_several_models_live_in_one_workbook(xlnn, book, houses, lean):
     xlnn("train", book, "--target", "Price", "--model", "A", *lean)
     xlnn("train", book, "--target", "Size", "--model", "B", *lean)
     assert (api.load(book, "a").targets, api.load(book, "B").targets) == (["Price"], ["Size"])
-    assert "A, B" in xlnn("predict", book, book, status=2)
+    assert "Prediction: Size" in xlnn("predict", book, book)
+    assert "A, B" in xlnn("predict", book, book, "--model", "C", status=2)
 
 
 def test_a_data_sheet_is_reused_and_never_overwritten(xlnn, houses, lean):

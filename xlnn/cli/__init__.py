@@ -48,7 +48,7 @@ def _message(error: Problem | MemoryError | OSError) -> str:
     if isinstance(error, OSError):
         return f"{error.filename or 'A file'} cannot be used: {error.strerror or error}. Check its name and its disk."
     return (
-        f"{error} The flag --out names the file to save, and --overwrite lets it replace one."
+        f"{error} The flag --out names the file to save. See also --overwrite."
         if isinstance(error, CannotSave)
         else str(error)
     )

@@ -20,7 +20,9 @@ def adopt(host: Host, given: Mapping[str, object]) -> Outcome:
     work = Workspace(host, given)
     sheet = f"{work.chosen.model}_Search"
     if sheet.casefold() in own_sheets(host) and not is_from(title_of(host, sheet), of_dataset(work.dataset)):
-        raise Problem(f"{sheet} is out of date: it is not a search of today's rows, inputs and output. Search again.")
+        raise Problem(
+            f"{sheet} is out of date: its title does not match today's rows, inputs and output. Search again."
+        )
     choices, rank = _choices(host, sheet), wanted_rank(work)
     if rank not in choices:
         raise no_such_rank(rank, len(choices))

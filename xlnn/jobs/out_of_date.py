@@ -1,10 +1,11 @@
 """Sheets that no longer hold. They stay, empty, for whatever points at them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from xlnn.data.dataset import PARTITIONS
 from xlnn.jobs.workspace import Workspace
-from xlnn.jobs.workspace.provenance import is_from, names_its_data, of_dataset, of_table, title_of
+from xlnn.jobs.workspace.provenance import OUT_OF_DATE, is_from, names_its_data, of_dataset, of_table, title_of
 from xlnn.jobs.workspace.sheet_names import own_sheets
 from xlnn.problems import Problem
 from xlnn.report.catalogue import OF_THE_DATA, OF_THE_MODEL, RESULTS
@@ -34,18 +35,20 @@ def earlier_studies(work: Workspace) -> tuple[list[Sheet], list[str]]:
     why = "is out of date: the table, its inputs or its output have changed since."
     sheets = []
     for kind in OF_THE_DATA:
-        if (name := f"{work.model_name}_{kind}").casefold() in own_sheets(work.host):
-            title = title_of(work.host, name)
-            if names_its_data(title) and not is_current(work, kind, title):
-                sheets.append(Sheet(name, RESULTS[kind], [Text(f"This study {why} {_AGAIN}")]))
+        name = f"{work.model_name}_{kind}"
+        if name.casefold() in own_sheets(work.host) and _has_aged(work, kind, title_of(work.host, name)):
+            sheets.append(Sheet(name, RESULTS[kind], [Text(f"This study {why} {_AGAIN}")]))
     return sheets, [f"{sheet.name} {why} {_AGAIN}" for sheet in sheets]
 
 
-def is_current(work: Workspace, kind: str, title: str) -> bool:
-    if kind == "Explore":
-        return any(is_from(title, of_table(work.table, targets)) for targets in (work.settings.target, ()))
-    try:
-        return is_from(title, of_dataset(work.dataset))
-    except Problem:
-        # Set Up goes on with a table that cannot be trained on yet, and Train will look again.
-        return True
+def _has_aged(work: Workspace, kind: str, title: str) -> bool:
+    if is_from(title, OUT_OF_DATE):
+        return False
+    # Set Up goes on without a model, and with a table that cannot be trained on yet.
+    with suppress(Problem):
+        if not names_its_data(title):
+            return tuple(target.name for target in work.model.targets) != work.settings.target
+        if kind == "Explore":
+            return not any(is_from(title, of_table(work.table, targets)) for targets in (work.settings.target, ()))
+        return not is_from(title, of_dataset(work.dataset))
+    return False

@@ -12,7 +12,7 @@ from xlnn.jobs import Outcome
 from xlnn.jobs.workspace.choices import Choices
 from xlnn.jobs.workspace.column_changes import ignore_own_results, update_columns
 from xlnn.jobs.workspace.flags import names_another_sheet, with_flags
-from xlnn.jobs.workspace.provenance import of_training, titled
+from xlnn.jobs.workspace.provenance import OUT_OF_DATE, of_training, titled
 from xlnn.jobs.workspace.roles import Cast, settle_roles
 from xlnn.jobs.workspace.sheet_names import own_sheets
 from xlnn.jobs.workspace.source import source_settings, table_at, training_table
@@ -176,7 +176,7 @@ class Workspace:
             sheet if sheet.name == self.choices.sheet_name else titled(sheet, origin or of_training(self.model))
             for sheet in sheets
         ]
-        sheets += [titled(sheet, "out of date") for sheet in out_of_date]
+        sheets += [titled(sheet, OUT_OF_DATE) for sheet in out_of_date]
         present = {name.casefold() for name in (*own_sheets(self.host), *(sheet.name for sheet in sheets))}
         links = {"Setup": self.choices.sheet_name} | {
             label: f"{self.model_name}_{kind}" for kind, label in RESULTS.items()

@@ -74,7 +74,9 @@ class Choices:
 
     def sheet_says(self, setup: Setup) -> bool:
         """Whether the setup sheet holds just this, and as the settings of this model."""
-        holder = self.on_sheet.written_for or filled_in("model")
+        holder = self.on_sheet.written_for
+        if holder is None and len(model_names(self._host)) < 2:
+            holder = filled_in("model")
         return self.has_sheet and holder == setup.model and setup.says_the_same(self.on_sheet)
 
     @property

@@ -16,6 +16,7 @@ from xlnn.reading.labels import listed
 from xlnn.reading.table import DataTable
 from xlnn.report.render.blocks import Sheet
 
+OUT_OF_DATE = "out of date"
 _TRAINING = "Training"
 
 
