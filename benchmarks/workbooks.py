@@ -21,8 +21,8 @@ from xlnn.report.render.blocks import Column, Sheet, Table, Text
 COLUMNS = 12
 MOST_READING_RATIO = 2.0
 MOST_MERGING_RATIO = 0.5
-MOST_RENEWING_RATIO = 2.0
-"""Renewing a score sheet, which looks at each old cell, against writing it for the first time."""
+MOST_RENEWING_RATIO = 1.5
+"""Renewing a score sheet against writing it for the first time."""
 
 
 def make(path: Path, rows: int) -> None:

@@ -18,6 +18,7 @@ from support.tools import convert, schema_errors
 
 import xlnn
 from xlnn.hosts.file import FileHost
+from xlnn.hosts.file.contents import Contents
 from xlnn.jobs.on_files import run_on_file
 from xlnn.report.render import charts, looks
 from xlnn.report.render.blocks import Column, Formula, Sheet, Table
@@ -173,6 +174,14 @@ def test_saving_by_libreoffice_is_not_typing(tmp_path, date1904):
     sheet = Sheet("NNP_Output", "Odd", [table])
     run(path := data_book(tmp_path / "book.xlsx", date_1904=date1904), sheet)
     assert run(path, sheet) == run(convert(path), sheet) == []
+
+
+def test_cells_are_looked_through_only_once_another_program_has_saved_them(path, monkeypatch):
+    looked, of = [], Contents.of
+    monkeypatch.setattr(Contents, "of", lambda *arguments: looked.append(1) or of(*arguments))
+    assert run(path) == run(path) == looked == []
+    edit(path, "xl/worksheets/sheet2.xml", "<v>1.0</v>", "<v>1.5</v>")
+    assert len(run(path)) == len(looked) == 1
 
 
 def test_a_formula_that_excel_saved_as_shared_is_the_same_formula(path):

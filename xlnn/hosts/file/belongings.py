@@ -7,10 +7,11 @@ from lxml import etree
 
 from xlnn import limits
 from xlnn.address import Area
-from xlnn.hosts.changes import CHANGED_RESULTS, Drawn, find_changes, own_charts, shows_only, users_name
+from xlnn.hosts.changes import CHANGED_RESULTS, Changes, Drawn, find_changes, own_charts, shows_only, users_name
 from xlnn.hosts.file.archive import LINK_ID, Element, insert_in_order, section, tag_of
 from xlnn.hosts.file.contents import Contents
 from xlnn.hosts.file.first_cells import added_cells
+from xlnn.hosts.file.names import SEAL
 from xlnn.hosts.file.sheet_xml import SheetXml
 from xlnn.hosts.file.user_cells import user_cells, without_room
 from xlnn.hosts.file.workbook import Tab, Workbook, whole_number
@@ -63,7 +64,9 @@ class Belongings:
         self._written, self._mark = replace(written, sheet=tab.name), Mark.read(tab.names)
         things = [_FIXTURES[link.kind] for link in package.links(tab.part) if link.kind in _FIXTURES]
         sheet = SheetXml(package, tab.part)
-        if self._mark:
+        if tab.names.get(SEAL) == str(package.entry(tab.part).CRC):
+            self.changes = Changes()
+        elif self._mark:
             self.changes = find_changes(self._mark, self._written, contents.of(sheet), layout)
         else:
             first = FirstMark(tab.name, tab.names)

@@ -114,7 +114,7 @@ class Merge:
         for rule in shell.iterfind(".//*[@dxfId]"):
             rule.set("dxfId", str(self._styles.rule_ids[int(rule.attrib["dxfId"])]))
         carried: Cells = {}
-        drawing = None
+        drawing, is_all_own = None, new.marker is not None
         if old is None:
             part = package.free_name(_NEW_SHEET)
             position = self._list_sheet(new.name, part)
@@ -124,6 +124,7 @@ class Merge:
             self.notes += theirs.changes.notes(old.name, placed)
             theirs.carry_settings(shell)
             part, position, carried = old.part, old.position, theirs.cells
+            is_all_own = not (carried or placed)
             if reasons := theirs.left_behind + ["changes saved while xlnn was working"] * (old.name in self._edited):
                 part = self._keep(old, reasons)
             else:
@@ -136,7 +137,8 @@ class Merge:
             rendered = self._rendering.worksheet(new.position, serialize(shell), self._styles.cell_ids.__getitem__)
             yield from with_cells(rendered, carried)
 
-        package.put(part, pieces(), SPREADSHEET_TYPE.format("worksheet"))
+        content = names.sealed(pieces(), self._defined, position) if is_all_own else pieces()
+        package.put(part, content, SPREADSHEET_TYPE.format("worksheet"))
         self._views[position] = shell
         local = [name for name in self._frame.defined() if name.get("localSheetId") == str(new.position)]
         names.define_local(self._defined, position, {name.attrib["name"]: name.text or "" for name in local})

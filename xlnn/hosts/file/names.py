@@ -1,12 +1,16 @@
 """Defining a rendering's names in a workbook. `defined` is the workbook's element that holds them."""
 
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
 
 from xlnn.hosts.file.archive import Element, add
 from xlnn.hosts.file.workbook import Workbook
 from xlnn.hosts.ownership import NAME_COMMENT, NOTHING, foreign_name, is_own_name, may_redefine, mentions
 from xlnn.report.render.mark import RECORD
 from xlnn.report.render.parts import Rendering
+
+SEAL = f"{RECORD}_crc"
+"""A sheet's name for the CRC of its part as xlnn saved it, if that held no cell or entry of the user's."""
 
 _FILTER = "_xlnm._filterdatabase"
 
@@ -41,3 +45,12 @@ def define_local(defined: Element, position: int, formulas: Mapping[str, str]) -
             defined.remove(element)
     for name, formula in formulas.items():
         add(defined, "definedName", name=name, localSheetId=str(position)).text = formula
+
+
+def sealed(pieces: Iterable[bytes], defined: Element, position: int) -> Iterator[bytes]:
+    """Passes a sheet's part on, and then defines its SEAL. The names are saved after all the sheets."""
+    crc = 0
+    for piece in pieces:
+        crc = zlib.crc32(piece, crc)
+        yield piece
+    add(defined, "definedName", name=SEAL, localSheetId=str(position)).text = str(crc)
