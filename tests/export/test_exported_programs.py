@@ -74,6 +74,45 @@ def test_cells_are_read_as_xlnn_reads_them(to, rules, tmp_path):
 
 
 @pytest.mark.parametrize("to", ["js", "python"])
+@pytest.mark.parametrize("rules", odd_cells.RULES)
+def test_units_gap_codes_and_levels_that_are_nearly_alike(to, rules, tmp_path):
+    model, rows, expected = odd_cells.ruled_cases(**rules)
+    assert not odd_cells.differences(rows, numbers(model, answers(to, model, rows, tmp_path)), expected)
+
+
+@pytest.mark.parametrize("to", ["js", "python"])
+def test_a_rare_spelling_never_gives_another_number(to, tmp_path):
+    model, rows = odd_cells.telling_model(averages_unknown=True), odd_cells.rare_rows()
+    found = numbers(model, answers(to, model, rows, tmp_path))
+    assert not odd_cells.other_numbers(rows, found, odd_cells.predicted(model, rows))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_functions_give_the_interval_and_javascript_says_which_rows_are_unlike(seed, tmp_path):
+    model, program = random_model(seed), {}
+    x = random_rows(model, seed)
+    x = x[~np.isnan(model.predict(x)[:, 0])]
+    rows, expected = cells_of(model, x), model.assess(x, 0.9)
+    (tmp_path / "model.js").write_text(EXPORTS["js"](model), "utf-8")
+    script = f'console.log(JSON.stringify({json.dumps(rows)}.map((row) => require("./model.js").assess(row))))'
+    found = json.loads(subprocess.run([need("node"), "-e", script], cwd=tmp_path, capture_output=True).stdout)
+    assert_same([[it[key] for it in found] for key in ("values", "lower", "upper")], expected[:3])
+    assert ["unlike the training rows" in " ".join(it["notes"]) for it in found] == expected.unlike.tolist()
+    exec(EXPORTS["python"](model), program)
+    assert_same(numbers(model, map(program["interval"], rows)), np.stack([expected.lower, expected.upper], axis=2))
+
+
+def test_javascript_names_a_new_group_and_another_currency(tmp_path):
+    (tmp_path / "model.js").write_text(EXPORTS["js"](odd_cells.ruled_cases()[0]), "utf-8")
+    rows = json.dumps([[1, 45000, "AA", 8], ["$5", 45000, "AA", 7]])
+    script = f'console.log(JSON.stringify({rows}.map((row) => require("./model.js").assess(row).notes)))'
+    assert json.loads(subprocess.run([need("node"), "-e", script], cwd=tmp_path, capture_output=True).stdout) == [
+        ['Doors "8" is a new group, so it is scored as the average level.'],
+        ['Net size "$5" is not in €, as the training rows were.'],
+    ]
+
+
+@pytest.mark.parametrize("to", ["js", "python"])
 def test_a_refusal_says_why(to, tmp_path):
     rows = [[1, 2], {"Net size": 1, "Sold": 1, "Twon": "Ash", "Doors": 1}, [1, 1, "green", 1], ["abc", 1, "Ash", 1]]
     found = answers(to, odd_cells.telling_model(), rows, tmp_path)
@@ -136,6 +175,23 @@ def test_pmml_reads_levels_as_xlnn_does(pmml, rules):
     days = ("2024-03-01", "2000-02-29 06:30", "1999-01-31T23:59:30", "1900-01-05", "45000", "", "NA", "soon")
     rows += [[1.0, day, "Ash", "1"] for day in days]
     assert not odd_cells.differences(rows, pmml(model, rows), odd_cells.predicted(model, rows))
+
+
+@pytest.mark.parametrize("rules", odd_cells.RULES[:2])
+def test_pmml_never_gives_another_number(pmml, rules):
+    """Text in a number's field is the engine's to read, and so is a truth value in a text's."""
+
+    def applies(row):
+        return not isinstance(row[0], str | bool) and not isinstance(row[2], bool)
+
+    model, rows, expected = odd_cells.ruled_cases(**rules)
+    kept = [at for at, row in enumerate(rows) if applies(row)]
+    rows = [rows[at] for at in kept]
+    refused = odd_cells.differences(rows, pmml(model, rows), expected[kept])
+    assert [(row[3], np.isnan(found[0])) for row, found, _ in refused] == [("1.100", True), ("2.500", True)]
+    model = odd_cells.telling_model(**rules)
+    rows = list(filter(applies, odd_cells.odd_rows() + odd_cells.rare_rows()))
+    assert not odd_cells.other_numbers(rows, pmml(model, rows), odd_cells.predicted(model, rows))
 
 
 def test_pmml_keeps_the_ceiling_of_exp(pmml):

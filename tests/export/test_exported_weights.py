@@ -1,16 +1,18 @@
 import csv
 import io
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from support.odd_cells import telling_model
-from support.random_models import random_model
+from support.random_models import PLAIN, assert_same, random_model, random_rows
 
 from xlnn.export import EXPORTS
 from xlnn.export.weights import read_weights
 from xlnn.hosts.file import FileHost
 from xlnn.model import Member
+from xlnn.network.layers import ACTIVATIONS, BELLS
 from xlnn.problems import Problem
 from xlnn.reading.grid import Grid
 from xlnn.reading.text_file import read_text
@@ -56,6 +58,30 @@ def test_a_copy_of_the_stored_sheet_goes_in_without_its_check_sums_or_its_spread
     model = random_model(0, members=1, hidden=hidden)
     Rendering([stored_sheet(model, "NNP")]).save(tmp_path / "model.xlsx")
     assert_holds(read_weights(FileHost(tmp_path / "model.xlsx", tmp_path / "model.xlsx").read("NNP_Stored")), model)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 4, 6, 7, 8, 9, 10])
+def test_the_file_alone_gives_the_prediction_from_the_coded_inputs(seed):
+    model = random_model(seed, words=PLAIN)
+    x = random_rows(model, seed, 1)
+    coded = {f"x{at}": value for at, value in enumerate(model.coding.apply(x)[0], 1)}
+    rows = list(csv.reader(EXPORTS["weights"](model).splitlines()[1:]))
+    outputs = {}
+    for at, row in enumerate(rows):
+        if title := re.fullmatch(r"Member (\d+) layer (\d+)", "".join(row[:1])):
+            incoming = coded if title[2] == "1" else outputs[title[1]]
+            taken = np.array([incoming[name] for name in rows[at + 1][1:-1]])
+            neurons = np.array(rows[at + 2 : rows.index([], at)], dtype=float)
+            weights, bias = neurons[:, 1:-1], neurons[:, -1]
+            z = bias * ((taken - weights) ** 2).sum(axis=1) if row[1] in BELLS else weights @ taken + bias
+            outputs[title[1]] = made = {f"n{n}": y for n, y in enumerate((ACTIVATIONS | BELLS)[row[1]](z), 1)}
+        elif passed := re.fullmatch(r"(n\d+) = the incoming (\w+)", "".join(row)):
+            made[passed[1]] = incoming[passed[2]]
+    lines = dict(row[0].split(" = ", 1) for row in rows if len(row) == 1 and " = " in row[0])
+    texts = [lines[f"[{target.name}]"] for target in model.targets]
+    known = coded | ACTIVATIONS | {"MAX": max, "MIN": min, "outputs": outputs}
+    found = [eval(re.sub(r"output (\d+) of member (\d+)", r"outputs['\2']['n\1']", text), known) for text in texts]
+    assert_same(found, model.predict(x)[0])
 
 
 def test_no_cell_of_the_file_could_be_taken_for_a_formula():

@@ -2,28 +2,51 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import openpyxl
 import pytest
 from support import odd_cells
-from support.random_models import PLAIN, assert_same, cells_of, random_model, random_rows
+from support.random_models import PLAIN, assert_same, cells_of, radial_member, random_model, random_rows
 from support.tools import convert
 
 from xlnn.export.equation import equation_lines
 from xlnn.hosts.file import FileHost
+from xlnn.network.layers import ACTIVATIONS, BELLS
 from xlnn.reading.dates import day_count
 from xlnn.report.render.blocks import Error, Formula, Table, Text
 from xlnn.report.render.parts import Rendering
+from xlnn.report.stored.calculator import calculator_sheet
 from xlnn.report.stored.model_sheets import model_sheets
+from xlnn.report.stored.sheet import stored_sheet
 
 
 def typed_in(model, prefix, cells):
     """The sheets, with other cells in the calculator than those that its saved values are for."""
     sheets = model_sheets(model, prefix, random_rows(model, 0)[0])
-    (form,) = (block for block in sheets[1].blocks if isinstance(block, Table) and block.title == "Inputs")
+    type_over(sheets[1], cells)
+    return sheets
+
+
+def type_over(sheet, cells):
+    (form,) = (block for block in sheet.blocks if isinstance(block, Table) and block.title == "Inputs")
     form.columns[1].values = [
         replace(old, value=Formula("1/0", cell) if isinstance(cell, Error) else cell)
         for old, cell in zip(form.columns[1].values, cells, strict=True)
     ]
-    return sheets
+    # To LibreOffice, TRUE in a cell formatted as text is 1.
+    form.columns[1].values = [
+        replace(it, format="General") if isinstance(it.value, bool) else it for it in form.columns[1].values
+    ]
+
+
+def each_predicted(model, rows, folder):
+    """By a calculator for each row, all on one stored model."""
+    stored = stored_sheet(model, "NNP")
+    weights = [block for block in stored.blocks if isinstance(block, Table) and block.matrix]
+    sheets = [calculator_sheet(model, f"M{at}x", np.zeros(4), weights) for at in range(len(rows))]
+    for sheet, row in zip(sheets, rows, strict=True):
+        type_over(sheet, row)
+    host = computed([stored, *(replace(sheet, blocks=sheet.blocks[:2]) for sheet in sheets)], folder)
+    return [predictions(host, f"M{at}x") for at in range(len(rows))]
 
 
 def computed(sheets, folder, date1904=False):
@@ -59,7 +82,35 @@ def test_the_prediction_follows_the_cells(tmp_path):
         cases |= {f"M{seed}_{at}": (model, row, x[at]) for at, row in enumerate(rows)}
     host = computed([s for name, (model, row, _) in cases.items() for s in typed_in(model, name, row)], tmp_path)
     for name, (model, _, x) in cases.items():
-        assert_same(predictions(host, name), model.predict(x[None])[0])
+        *expected, unlike = model.assess(x[None], 0.9)
+        rows = host.read(f"{name}_Formula").cells[6 : 6 + len(model.targets)]
+        assert_same(np.where(rows[:, 1:4] == "#N/A", np.nan, rows[:, 1:4]), np.vstack(expected).T)
+        assert ("Unlike" in rows[0, 4]) == unlike[0]
+
+
+def test_the_prediction_and_the_inputs_stay_in_the_cells_of_release_1(tmp_path):
+    model = odd_cells.telling_model()
+    x = np.array([1.0, 45000.0, 0.0, 0.0])
+    Rendering(model_sheets(model, "NNP", x)).save(tmp_path / "book.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "book.xlsx", data_only=True)["NNP_Formula"]
+    assert [cell.value for cell in sheet["A7:B7"][0]] == ["Prediction: Price", model.predict(x[None])[0, 0]]
+    assert [cell.value for cell in sheet["A11:B11"][0]] == ["Net size", 1.0]
+
+
+def test_no_cell_gives_another_number_than_python_s_and_an_empty_row_gives_none(tmp_path):
+    model, rows = odd_cells.telling_model(averages_unknown=True), odd_cells.rare_rows() + odd_cells.odd_rows()
+    found = each_predicted(model, rows, tmp_path)
+    assert not odd_cells.other_numbers(rows, found, odd_cells.predicted(model, rows))
+    assert np.isnan(found[-1]).all()
+    assert np.isfinite(found).mean() > 0.5
+
+
+def test_units_gap_codes_and_levels_that_are_nearly_alike(tmp_path):
+    model, rows, expected = odd_cells.ruled_cases()
+    found = each_predicted(model, rows, tmp_path)
+    assert not odd_cells.other_numbers(rows, found, expected)
+    refused = [row[0] if row[0] != 1.5 else row[3] for row, _, _ in odd_cells.differences(rows, found, expected)]
+    assert refused == ["€5", "5 €", "-999.0", "1.100", "2.500", "1067.0"]
 
 
 def test_odd_cells_are_read_as_python_reads_them(tmp_path):
@@ -109,6 +160,24 @@ def test_the_written_equation_gives_the_prediction():
             filled = re.sub(r"\[.*?\]|[xh]\d+", lambda name: repr(known[name[0]]), formula)
             known[name] = eval(filled.replace("·", "*").replace("−", "-"))
     assert known["[Price]"] == pytest.approx(model.predict(np.array([[3.0, 45000.0, 0, 0]]))[0, 0], rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3, 4, 6])
+def test_the_written_equation_has_radial_layers_gates_links_and_bounds(seed):
+    model = random_model(seed, words=PLAIN, hidden=(), members=2)
+    rng, features = np.random.default_rng(seed), len(model.coding.features)
+    members = [radial_member(rng, features, len(model.targets), bell, bare=bell == "cusp") for bell in BELLS]
+    model = replace(model, members=(replace(members[0], gate=seed), *members[1:]))
+    x = random_rows(model, seed, 1)
+    known = {f"x{at}": value for at, value in enumerate(model.coding.apply(x)[0], 1)}
+    known |= ACTIVATIONS | {"MAX": max, "MIN": min, "EXP": np.exp, "SQRT": np.sqrt}
+    lines = [line.split(" = ", 1) for line in equation_lines(model)]
+    known |= {name[:-3]: eval(f"lambda z: {text}", known) for name, text in lines if name.endswith("(z)")}
+    targets = [f"[{target.name}]" for target in model.targets]
+    for name, text in lines:
+        if name[0] in "hy" or name in targets:
+            known[name] = eval(text.replace("·", "*").replace("−", "-").replace("²", "**2"), known)
+    assert [known[name] for name in targets] == pytest.approx(model.predict(x)[0], rel=1e-5)
 
 
 @pytest.mark.parametrize(("hidden", "written"), [((), True), ((50,), False)])

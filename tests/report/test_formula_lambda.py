@@ -104,6 +104,67 @@ def test_dates_that_count_from_1904(tmp_path):
     assert_same(found, odd_cells.predicted(model, [rows[1]] * 2))
 
 
+@pytest.mark.parametrize("rules", odd_cells.RULES)
+def test_units_gap_codes_and_levels_that_are_nearly_alike(rules, tmp_path):
+    model, rows, expected = odd_cells.ruled_cases(**rules)
+    for engine, found in lambda_results(model, rows, tmp_path).items():
+        assert not odd_cells.differences(rows, numbers(found), expected), engine
+
+
+def test_a_rare_spelling_never_gives_another_number(tmp_path):
+    model, rows = odd_cells.telling_model(averages_unknown=True), odd_cells.rare_rows()
+    for engine, found in lambda_results(model, rows, tmp_path).items():
+        assert not odd_cells.other_numbers(rows, numbers(found), odd_cells.predicted(model, rows)), engine
+
+
+def bounds(model, x, level):
+    return np.stack(model.interval(x, level), axis=2).reshape(len(x), -1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_interval_agrees_with_python(seed, tmp_path):
+    model, level = random_model(seed), (0.5, 0.63, 0.8, 0.95, 0.99)[seed % 5]
+    x = random_rows(model, seed, 1 if seed == 4 else 10)
+    for found in lambda_results(model, cells_of(model, x), tmp_path, call=f"INTERVAL({{}},{level})").values():
+        assert_same(numbers(found), bounds(model, x, level))
+
+
+def test_the_interval_is_of_90_percent_unless_told_and_has_headings(tmp_path):
+    model = random_model(1, words=PLAIN)
+    x = random_rows(model, 1, 3)
+    rows = [[item.name for item in model.coding.inputs], *cells_of(model, x)]
+    left_out = lambda_results(model, rows, tmp_path, call="INTERVAL({},)")["ironcalc"]
+    for titles, *found in (left_out, *lambda_results(model, rows, tmp_path, call="INTERVAL({},Z99)").values()):
+        assert titles == [f"{side}: {target.name}" for target in model.targets for side in ("Lower", "Upper")]
+        assert_same(numbers(found), bounds(model, x, 0.9))
+
+
+@pytest.mark.parametrize(("level", "error"), [("90", "#NUM!"), ("0", "#NUM!"), ('"wide"', "#VALUE!"), ("0.9", "#N/A")])
+def test_an_interval_that_cannot_be_given(level, error, tmp_path):
+    model = random_model(0) if error != "#N/A" else replace(random_model(0), intervals=None)
+    rows = cells_of(model, random_rows(model, 0, 1))
+    assert lambda_results(model, rows, tmp_path, call=f"INTERVAL({{}},{level})")["ironcalc"][0][0] == error
+
+
+def test_a_predicted_date_counts_from_1904_where_the_workbook_does(tmp_path):
+    model = random_model(0, words=PLAIN)
+    model = replace(model, targets=(replace(model.targets[0], kind="date", center=45000.0),))
+    x = random_rows(model, 0, 1)
+    rows = cells_of(model, x - [1462 * (item.kind == "date") for item in model.coding.inputs])
+    for call, expected in (("PREDICT({})", model.predict(x)), ("INTERVAL({},0.9)", bounds(model, x, 0.9))):
+        assert_same(lambda_results(model, rows, tmp_path, date1904=True, call=call)["cellrune"], expected - 1462)
+
+
+@pytest.mark.parametrize(("empty_rows", "engines"), [(2, ("ironcalc", "cellrune")), (1100, ("cellrune",))])
+def test_whole_columns_end_at_their_last_filled_row(empty_rows, engines, tmp_path):
+    """ironcalc has no arrays as long as a sheet, which it takes to find a row that is far below the others."""
+    model = odd_cells.telling_model()
+    rows = [odd_cells.USUAL, *[[None] * 4] * empty_rows, [True, None, None, None]]
+    found = lambda_results(model, rows, tmp_path, whole_columns=True)
+    for engine in engines:
+        assert_same(numbers(found[engine]), odd_cells.predicted(model, rows))
+
+
 def test_a_row_far_out_of_range_spoils_no_other(tmp_path):
     model = random_model(6, words=PLAIN)
     x = random_rows(model, 6, 3)

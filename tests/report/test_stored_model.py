@@ -1,6 +1,8 @@
 import json
+import re
 from dataclasses import replace
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,10 @@ from hypothesis import strategies as st
 from support.random_models import AWKWARD, assert_same, random_model, random_rows
 from support.tools import convert, schema_errors
 
+from xlnn.data.coding import SHAPES, Coding, Feature, Input, Target
 from xlnn.hosts.file import FileHost
+from xlnn.model import Member, Model
+from xlnn.network.layers import ACTIVATIONS, BELLS, Layer
 from xlnn.problems import Problem
 from xlnn.reading.grid import UNSAVED, Grid
 from xlnn.report.render.parts import Rendering
@@ -118,13 +123,87 @@ def test_a_center_keeps_every_digit_when_cells_keep_fifteen(tmp_path):
     assert read_model(replace(grid, cells=cells)).coding.features[0].center == moment.center
 
 
-def test_format_version_1_still_opens():
-    expected = json.loads((FIXTURES / "version_1.json").read_text("utf-8"))
-    model = read_model(grid_of(FIXTURES / "version_1.xlsx"))
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_format_version_still_opens(version):
+    expected = json.loads((FIXTURES / f"version_{version}.json").read_text("utf-8"))
+    kept = grid_of(FIXTURES / f"version_{version}.xlsx")
+    model = read_model(kept)
     x = np.array(expected["rows"], dtype=float)
     assert [item.name for item in model.coding.inputs] == expected["inputs"]
     assert_same(model.predict(x), np.array(expected["predictions"], dtype=float))
     assert_same(model.interval(x, 0.9), np.array(expected["interval"], dtype=float))
+    assert model.assess(x, 0.9).unlike.tolist() == expected.get("unlike", [False] * len(x))
+    stamp, *sums = kept.within(stamp_cell("NNP")).cells[0].tolist()
+    assert re.fullmatch("m[0-9a-f]{16}", stamp)
+    assert [type(cell) for cell in sums] == [float, float]
+
+
+def test_a_model_of_version_1_is_whole_and_is_stored_again_without_loss(tmp_path):
+    kept = grid_of(FIXTURES / "version_1.xlsx")
+    old = read_model(kept)
+    assert (old.link, old.typical, len(old.intervals.spreads)) == ("linear", None, 1)
+    assert old.facts
+    new = read_model(stored(old, tmp_path))
+    assert (new.coding, new.targets) == (old.coding, old.targets)
+    assert_alike(new, old)
+    cells = kept.cells.copy()
+    row, column = np.argwhere(cells == "Multiplier")[0].tolist()
+    cells[row + 1, column] *= 2
+    assert refusal(kept, cells).cell == kept.at(row + 1, column)
+
+
+def parts_of(model):
+    spreads = model.intervals.spreads
+    members = [*model.members, *(spread.member for spread in spreads)]
+    layers = [layer for member in members for layer in member.network]
+    variables = [*model.coding.inputs, *model.targets]
+    has = {
+        "gate": any(member.gate is not None for member in model.members),
+        "passed on": any(
+            first.activation in BELLS and len(second.weights) > len(first.bias) for first, second in pairwise(layers)
+        ),
+        "link": model.link != "linear",
+        "bounds": any(np.isfinite([target.low, target.high]).all() for target in model.targets),
+        "tested": any(target.tested for target in model.targets),
+        "class": any(target.levels for target in model.targets),
+        "novelty": any(spread.is_novelty for spread in spreads),
+        "uneven": any((spread.below != spread.above).any() for spread in spreads),
+        "unit": any(item.unit for item in variables),
+        "gap codes": any(item.gap_codes for item in variables),
+        "deviation": any(item.deviation for item in model.coding.inputs),
+        "typical": model.typical is not None,
+    }
+    return {
+        *(part for part, there in has.items() if there),
+        *(item.role for item in model.coding.inputs if item.role),
+        *(f"shape {feature.shape}" for feature in model.coding.features),
+        *(layer.activation for layer in layers),
+    }
+
+
+def test_the_kept_workbook_and_the_random_models_have_every_part():
+    every = {
+        *ACTIVATIONS,
+        *BELLS,
+        *(f"shape {shape}" for shape in SHAPES),
+        "time",
+        "group",
+        "gate",
+        "passed on",
+        "link",
+    }
+    every |= {"bounds", "tested", "class", "novelty", "uneven", "unit", "gap codes", "deviation", "typical"}
+    assert parts_of(read_model(grid_of(FIXTURES / "version_2.xlsx"))) == every
+    assert set().union(*(parts_of(random_model(seed)) for seed in range(12))) == every
+
+
+def test_the_typical_rows_of_many_inputs_go_on_in_further_tables(tmp_path):
+    coding = Coding(tuple(Input(f"x{at}") for at in range(450)), (Feature(0),))
+    line = Member((Layer(np.ones((1, 1)), np.zeros(1), "linear"),), np.array([0]))
+    typical = np.random.default_rng(0).choice([np.nan, 0.25, 3.0], (3, 450))
+    grid = stored(Model(coding, (Target("y"),), (line,), typical=typical), tmp_path)
+    assert grid.cells.shape[1] <= 202
+    np.testing.assert_array_equal(read_model(grid).typical, typical)
 
 
 def test_the_stamp_tells_models_apart(grid, tmp_path):

@@ -1,6 +1,7 @@
 """Two programs that compute LAMBDA formulas, each given a workbook with a model and some blocks of rows."""
 
 import io
+import re
 
 import cellrune
 import ironcalc
@@ -14,17 +15,18 @@ from xlnn.report.stored.model_sheets import model_sheets
 _LIMITS = ("max_array_cells", "max_function_iterations", "max_lambda_invocations")
 
 
-def lambda_results(model, cells, folder, prefix="NNP", date1904=False):
-    """What <prefix>_PREDICT gives for the block, by the name of the program. An error is its text."""
+def lambda_results(model, cells, folder, prefix="NNP", date1904=False, call="PREDICT({})", whole_columns=False):
+    """What <prefix>_PREDICT, or another call, gives for the block, by the name of the program. An error is its text."""
     held = [[Formula("1/0", cell) if isinstance(cell, Error) else cell for cell in row] for row in cells]
     columns = [Column("", list(values), "General") for values in zip(*held, strict=True)]
     stored = model_sheets(model, prefix, np.zeros(len(model.coding.inputs)))[0]
     rendered = io.BytesIO()
     Rendering([Sheet("Rows", None, [Table(columns, headings=False)]), stored], date1904).save(rendered)
     given = Area("Rows", 0, 0, len(cells) - 1, len(columns) - 1)
-    result = Area("Rows", 0, len(columns) + 1, len(cells) - 1, len(columns) + len(model.targets))
+    width = len(model.targets) * (1 if call.startswith("PREDICT") else 2)
+    result = Area("Rows", 0, len(columns) + 1, len(cells) - 1, len(columns) + width)
     corner = Area.cell("Rows", result.top, result.left).a1
-    formula = f"={prefix}_PREDICT({given.a1})"
+    formula = f"={prefix}_" + call.format(re.sub(r"\d", "", given.a1) if whole_columns else given.a1)
 
     path = folder / "lambda.xlsx"
     path.write_bytes(rendered.getvalue())
@@ -33,6 +35,8 @@ def lambda_results(model, cells, folder, prefix="NNP", date1904=False):
     iron.evaluate()
     places = range(result.left + 1, result.right + 2)
     rune = cellrune.Workbook.from_bytes(rendered.getvalue())
+    # cellrune has no parameters that may be left out, so it calls the step behind <prefix>_INTERVAL.
+    formula = formula.replace("_INTERVAL(", "_Step_Interval(")
     rune.set_formula("Rows", corner, formula, dynamic_range=result.a1)
     rune.calculate(calculation_limits=dict.fromkeys(_LIMITS, 10**9))
     last = Area.cell("Rows", result.bottom, result.right).a1

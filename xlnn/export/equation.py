@@ -43,7 +43,7 @@ Digits = Callable[[float], str]
 
 
 def array_constant(words: Sequence[str]) -> str:
-    return "{" + ",".join(f'"{word}"' for word in words) + "}"
+    return "{" + ",".join('"' + word.replace('"', '""') + '"' for word in words) + "}"
 
 
 def in_full(number: float) -> str:

@@ -1,17 +1,25 @@
 """The coding of a row, as PMML's derived fields."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from xlnn import limits
 from xlnn.data.coding import Feature, Input
 from xlnn.export.pmml_tags import apply, derived_field, escaped, lines, ref, string, tag
-from xlnn.export.reading import ERROR_WORDS, GAP_WORDS, averages_unknown, level_values, takes_gap_words
+from xlnn.export.reading import ERROR_WORDS, GAP_WORDS, averages_unknown, in_any_case, level_values, takes_gap_words
 from xlnn.model import Model
+from xlnn.reading.labels import cell_text
 
 GATE = "accepted"
 """A field that is 0, or missing for a row that gets no prediction. Every neuron adds it."""
 _NOTHING = '<Constant dataType="double" missing="true"/>'
 _DAYS_BEFORE_EXCEL = 693_900
+# The patterns have no square brackets, at which pypmml may cut a constant short.
+_DAY = r"\d{4}-(?!00|\d\d-00|02-(29|30)|(02|04|06|09|11)-31)(0\d|10|11|12)-((0|1|2)\d|30|31)"
+_FOURTH = "(0|2|4|6|8)(0|4|8)|(1|3|5|7|9)(2|6)"
+_LEAP_DAY = rf"(\d\d(?!00)({_FOURTH})|({_FOURTH})00)-02-29"
+_DATE = rf"^({_DAY}|{_LEAP_DAY})(( |t)((0|1)\d|20|21|22|23)(:(0|1|2|3|4|5)\d){{1,2}})?$"
+_PLAIN_OR_NO_DIGITS = r"^(-?\d+(\.0|\.\d*(?!0)\d)?|\d{4}-\d\d-\d\d|\D*)$"
 
 
 class Fields:
@@ -30,10 +38,12 @@ class Fields:
         inputs, features = self.coding.inputs, self.coding.features
         for column, item in enumerate(inputs):
             if item.kind in ("category", "date"):
-                key = apply("lowercase", apply("trimBlanks", ref(item.name)))
-                yield tag(
-                    "DerivedField", key, name=f"{self.prefix}key{column}", optype="categorical", dataType="string"
-                )
+                text = apply("trimBlanks", ref(item.name))
+                for key, value in ((f"text{column}", text), (f"key{column}", apply("lowercase", text))):
+                    yield tag("DerivedField", value, name=self.prefix + key, optype="categorical", dataType="string")
+            if item.kind == "category":
+                yield self._looked_up(f"spelled{column}", f"text{column}", zip(item.levels, item.numbers, strict=True))
+                yield self._looked_up(f"alike{column}", f"key{column}", _loose_spellings(item).items())
             if item.kind == "date":
                 yield from self._day_count(column)
             yield self.define(f"v{column}", self._value(column, item))
@@ -57,22 +67,36 @@ class Fields:
         elif item.kind == "date":
             value = self.own(f"days{column}")
         elif item.kind == "category":
-            rows = [
-                tag("row", tag("level", escaped(key)) + tag("number", str(n))) for key, n in _spellings(item).items()
-            ]
-            table = tag("FieldColumnPair", field=f"{self.prefix}key{column}", column="level") + lines(
-                "InlineTable", rows
-            )
-            unknown = {"defaultValue": "0"} if averages_unknown(self.coding, item) else {}
-            value = tag("MapValues", table, outputColumn="number", dataType="double", **unknown)
+            value = self._level(column, item)
+        else:
+            value = apply("if", apply("greaterThan", apply("abs", value), limits.NUMBER), _NOTHING, value)
         return apply("if", self._is_gap(column), item.fill if self.coding.fills_gaps else _NOTHING, value)
+
+    def _looked_up(self, name: str, key: str, numbers: Iterable[tuple[str, int]]) -> str:
+        rows = [tag("row", tag("level", escaped(text)) + tag("number", str(number))) for text, number in numbers]
+        table = tag("FieldColumnPair", field=self.prefix + key, column="level") + lines("InlineTable", rows)
+        return self.define(name, tag("MapValues", table, outputColumn="number", dataType="double"))
+
+    def _level(self, column: int, item: Input) -> str:
+        value: str | float = _NOTHING
+        if averages_unknown(self.coding, item):
+            # Among numbers or dates, other text with digits may be one of them in a spelling that is not known here.
+            is_plain = apply("matches", self.own(f"key{column}"), string(_PLAIN_OR_NO_DIGITS))
+            value = apply("if", is_plain, 0, _NOTHING) if takes_gap_words(item) else 0
+        for found in (self.own(f"alike{column}"), self.own(f"spelled{column}")):
+            value = apply("if", apply("isMissing", found), value, found)
+        return str(value)
 
     def _is_gap(self, column: int) -> str:
         item = self.coding.inputs[column]
         missing = apply("isMissing", ref(item.name))
+        numbers = [float(code) for code in item.gap_codes if not isinstance(code, str)]
+        if item.kind == "number" and numbers:
+            return apply("if", missing, missing, apply("isIn", ref(item.name), *numbers))
         if item.kind not in ("category", "date"):
             return missing
-        words = {*ERROR_WORDS, *GAP_WORDS * takes_gap_words(item)} - _spellings(item).keys()
+        words = {*ERROR_WORDS, *(GAP_WORDS if takes_gap_words(item) else ())} - set(map(str.lower, item.levels))
+        words |= {*map(cell_text, item.gap_codes), *map(repr, numbers)}
         key = self.own(f"key{column}")
         blank = apply("equal", apply("concat", key, string(".")), string("."))
         return apply("if", missing, missing, apply("or", blank, apply("isIn", key, *map(string, sorted(words)))))
@@ -81,7 +105,7 @@ class Fields:
         """From 2024-03-01, perhaps with a time, or from a day count. The year is taken to start in March."""
         key = self.own(f"key{column}")
         padded = apply("concat", key, string(" 00:00:00" * 3))  # an engine may compute both branches of an if
-        is_date = apply("matches", key, string(r"^\d{4}-\d\d-\d\d([ t]\d\d:\d\d(:\d\d)?)?$"))
+        is_date = apply("matches", key, string(_DATE))
         for at, (start, length) in enumerate([(1, 4), (6, 2), (9, 2), (12, 2), (15, 2), (18, 2)]):
             place = (tag("Constant", str(number), dataType="integer") for number in (start, length))
             yield self.define(f"part{column}_{at}", apply("if", is_date, apply("substring", padded, *place), _NOTHING))
@@ -141,10 +165,14 @@ def _remainder(value: str, divisor: int) -> str:
     return apply("-", value, apply("*", divisor, apply("floor", apply("/", value, divisor))))
 
 
-def _spellings(item: Input) -> dict[str, int]:
-    """Each level's number by its lower-case text. An engine that is handed the number 1 makes 1.0 of it."""
-    levels = dict(zip(item.levels, item.numbers, strict=True))
-    values = {
-        repr(value): n for n, (value, _) in zip(item.numbers, level_values(item), strict=True) if value is not None
-    }
-    return values | {level.lower(): number for level, number in levels.items()}
+def _loose_spellings(item: Input) -> dict[str, int]:
+    """Levels' numbers by the other lower-case texts that stand for them. An engine makes 1.0 of the number 1."""
+    numbers: dict[str, int] = {}
+    for level, number, (_, value), any_case in zip(
+        item.levels, item.numbers, level_values(item), in_any_case(item), strict=True
+    ):
+        if value is not None:
+            numbers |= {repr(value): number, cell_text(value): number}
+        if any_case:
+            numbers[level.lower()] = number
+    return numbers

@@ -9,7 +9,7 @@ import numpy as np
 from xlnn import limits
 from xlnn.data.coding import Coding, Input, Target
 from xlnn.export.equation import output_name, spreads_at
-from xlnn.export.reading import DASHES, ERRORS, GAP_WORDS, averages_unknown, level_values, takes_gap_words
+from xlnn.export.reading import DASHES, ERRORS, GAP_WORDS, averages_unknown, in_any_case, level_values, takes_gap_words
 from xlnn.model import UNLIKE, Member, Model
 from xlnn.network.layers import EXP_CEILING
 
@@ -71,7 +71,7 @@ def _limit(number: float) -> float | None:
 
 
 def _input(coding: Coding, item: Input) -> dict[str, object]:
-    levels = zip(item.levels, item.numbers, level_values(item), strict=True)
+    levels = zip(item.levels, item.numbers, level_values(item), in_any_case(item), strict=True)
     return {
         "name": item.name,
         "kind": item.kind,
@@ -83,7 +83,7 @@ def _input(coding: Coding, item: Input) -> dict[str, object]:
         "gap_codes": list(item.gap_codes),
         "takes_gap_words": takes_gap_words(item),
         "averages_unknown": averages_unknown(coding, item),
-        "levels": [[text, int(number), *values] for text, number, values in levels],
+        "levels": [[text, int(number), *values, any_case] for text, number, values, any_case in levels],
     }
 
 

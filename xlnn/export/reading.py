@@ -6,7 +6,7 @@ from xlnn.data.coding import Coding, Input
 from xlnn.reading import cells
 from xlnn.reading.cells import Holds, glance
 from xlnn.reading.dates import date_text, readings
-from xlnn.reading.labels import cell_text, level_label
+from xlnn.reading.labels import cell_text, level_key, level_label
 
 GAP_WORDS = sorted(cells.GAP_WORDS)
 ERRORS = cells.ERROR_TEXT.pattern
@@ -23,6 +23,12 @@ def takes_gap_words(item: Input) -> bool:
 def averages_unknown(coding: Coding, item: Input) -> bool:
     """Whether a level that the table never had is scored as the average level."""
     return coding.averages_unknown or item.role == "group"
+
+
+def in_any_case(item: Input) -> list[bool]:
+    """For each level, whether a cell in another letter case is that level: no other level may fit the cell too."""
+    uses = Counter(map(level_key, item.levels))
+    return [uses[level_key(level)] == 1 for level in item.levels]
 
 
 def level_values(item: Input) -> list[tuple[float | None, float | None]]:

@@ -47,6 +47,7 @@ const { predict, assess, MODEL, reading } = (() => {
   const DAY = 86400000;
   const DAY_ZERO = Date.UTC(1899, 11, 30);
   const ISO_DATE = /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d(?:\.\d+)?))?Z?)?$/;
+  const CURRENCY = /[$€£]/;
   const NUMERALS = {
     ".": /^(?:\d*|[1-9]\d{0,2}(?:[, ]\d{3})+)(?:\.\d*)?(?:e[-+]?\d+)?$/,
     ",": /^(?:\d*|[1-9]\d{0,2}(?:[. ]\d{3})+)(?:,\d+)?(?:e[-+]?\d+)?$/,
@@ -58,7 +59,7 @@ const { predict, assess, MODEL, reading } = (() => {
 
   function dayCount(year, month, day, hour, minute, second) {
     const moment = Date.UTC(year, month - 1, day, hour, minute);
-    if (new Date(moment).getUTCMonth() !== month - 1 || minute > 59) return NaN;
+    if (new Date(moment).getUTCMonth() !== month - 1 || year < 100 || hour > 23 || minute > 59 || second >= 60) return NaN;
     const days = (moment + 1000 * second - DAY_ZERO) / DAY;
     return days < 61 ? days - 1 : days; // Excel counts a 29 February 1900
   }
@@ -72,14 +73,16 @@ const { predict, assess, MODEL, reading } = (() => {
 
   // The value of a numeral with each decimal mark that it could have.
   function readings(text) {
-    const bare = text.toLowerCase().replace(/[$€£]/, "").replace("−", "-").replace(/\s/g, " ").trim();
+    const plain = text.toLowerCase().replace("−", "-").replace(/\s/g, " ").trim(), bare = plain.replace(CURRENCY, "").trim();
     const [, open, sign, digits, percent, close] = bare.match(/^(\(?)([-+]?) *(.*?) *(%?)(\)?)$/);
+    const signs = (bare !== plain) + percent.length;
+    if (signs > 1 || (signs && digits.includes("e")) || !plain.includes(digits)) return {};
     const found = {};
     for (const [mark, pattern] of Object.entries(NUMERALS)) {
       if (open.length !== close.length || (open && sign) || !pattern.test(digits)) continue;
-      const plain = mark === "." ? digits.replace(/[, ]/g, "") : digits.replace(/[. ]/g, "").replace(",", ".");
-      const value = Number((open ? "-" : sign) + plain + (percent ? "e-2" : ""));
-      if (plain && !Number.isNaN(value)) found[mark] = value;
+      const numeral = mark === "." ? digits.replace(/[, ]/g, "") : digits.replace(/[. ]/g, "").replace(",", ".");
+      const value = Number((open ? "-" : sign) + numeral + (percent ? "e-2" : ""));
+      if (numeral && !Number.isNaN(value)) found[mark] = value;
     }
     return found;
   }
@@ -93,27 +96,41 @@ const { predict, assess, MODEL, reading } = (() => {
     return found[decimal ?? (text.includes(",") && !/[$£]/.test(text) ? "" : ".")] ?? NaN;
   }
 
+  // A level is its text, its number, the number that a cell may hold for it, the same for a numeral in text, and
+  // whether it may be written in another letter case.
   for (const input of MODEL.inputs) {
-    input.byText = new Map(input.levels.map(([level, number]) => [levelKey(level), number]));
-    input.byValue = new Map(input.levels.filter((it) => it[2] !== null).map((it) => [valueKey(it[2]), it[1]]));
+    const by = (place, key) => new Map(input.levels.filter((it) => it[place] !== null).map((it) => [key(it[place]), it[1]]));
+    input.bySpelling = by(0, String);
+    input.byText = new Map(input.levels.filter((it) => it[4]).map(([level, number]) => [levelKey(level), number]));
+    input.byValue = by(2, valueKey);
+    input.byNumeral = by(3, valueKey);
   }
 
   // A number, null for a gap, or NaN.
-  function readAmount(cell, decimal) {
-    if (typeof cell !== "string") return Number(cell);
-    const text = levelKey(cell);
+  function readAmount(input, cell, decimal) {
+    const text = levelKey(String(cell));
     if (MODEL.gap_words.includes(text)) return null;
     if (MODEL.dashes.includes(text)) return { missing: null, zero: 0, refuse: NaN }[MODEL.dash];
-    return text === "true" ? 1 : text === "false" ? 0 : fromText(cell.trim(), decimal);
+    if (hasOtherCurrency(input, text)) return NaN;
+    const value = typeof cell !== "string" ? Number(cell) : text === "true" ? 1 : text === "false" ? 0 : fromText(cell.trim(), decimal);
+    return input.gap_codes.includes(value) ? null : value;
   }
 
-  // The level's number, null for a gap, or NaN.
+  function hasOtherCurrency({ unit }, text) {
+    return unit !== "" && CURRENCY.test(text.replace(unit, ""));
+  }
+
+  // The level's number, null for a gap, NaN for a level that the table never had, or undefined if that is not sure.
   function readLevel(input, cell, decimal) {
-    const text = levelKey(String(cell));
-    if (input.byText.has(text)) return input.byText.get(text);
-    if (input.takes_gap_words && MODEL.gap_words.includes(text)) return null;
-    const value = typeof cell === "number" ? cell : /^0\d+$/.test(text) ? NaN : fromText(String(cell).trim(), decimal);
-    return input.byValue.get(valueKey(value)) ?? NaN;
+    const text = typeof cell === "boolean" ? String(cell).toUpperCase() : String(cell).trim(), isCode = /^0\d+$/.test(text);
+    const value = typeof cell === "number" ? cell : isCode ? NaN : fromText(text, decimal);
+    if (input.gap_codes.includes(value)) return null;
+    const byValue = typeof cell === "number" ? input.byValue : input.byNumeral;
+    const found = input.bySpelling.get(text) ?? input.byText.get(levelKey(text)) ?? byValue.get(valueKey(value));
+    if (found !== undefined || !input.takes_gap_words) return found ?? NaN;
+    if (MODEL.gap_words.includes(levelKey(text))) return null;
+    // Among numbers or dates, this may be one of them in a spelling that is not known here.
+    return Number.isNaN(value) && !isCode && /\d/.test(text) ? undefined : NaN;
   }
 
   function inOrder(row) {
@@ -137,11 +154,16 @@ const { predict, assess, MODEL, reading } = (() => {
       const cell = given instanceof Date ? fromDate(given) : given;
       const text = cell == null || Number.isNaN(given) ? "" : String(cell).trim();
       empty &&= text === "";
-      let value = text === "" || isError(text) ? null : isCategory ? readLevel(input, cell, decimal) : readAmount(cell, decimal);
+      const isGap = text === "" || isError(text) || input.gap_codes.includes(levelKey(text));
+      let value = isGap ? null : (isCategory ? readLevel : readAmount)(input, cell, decimal);
       gaps.push(value === null);
       if (value === null) {
         (MODEL.fills_gaps ? notes : faults).push(`${input.name} is missing.`);
         value = input.fill;
+      } else if (value === undefined) {
+        faults.push(`${input.name} "${text}" is not a plain number, or a date written as 2024-03-01.`);
+      } else if (!isCategory && hasOtherCurrency(input, text)) {
+        faults.push(`${input.name} "${text}" is not in ${input.unit}, as the training rows were.`);
       } else if (isCategory && !value) {
         const unknown = Number.isNaN(value), refused = unknown && !input.averages_unknown;
         const what = unknown && input.role === "group" ? "a new group" : "a level that no training row has";

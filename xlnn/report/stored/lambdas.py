@@ -1,19 +1,21 @@
-"""The named LAMBDA that predicts from the stored model, made from lambdas.txt."""
+"""The named LAMBDAs that predict from the stored model, made from lambdas.txt."""
 
 import re
 from importlib.resources import files
 from string import Template
 
 from xlnn import limits
-from xlnn.export.equation import DATE_SHIFT, array_constant, in_full
+from xlnn.export.equation import DATE_SHIFT, LEVEL, array_constant, in_full
 from xlnn.export.reading import DASHES, ERROR_WORDS, GAP_WORDS
 from xlnn.network.layers import BELLS, EXP_CEILING
 from xlnn.report.stored import format as form
 
+OFFERED = ("PREDICT", "INTERVAL")
+"""The LAMBDAs that are for users. The others are their steps."""
 _CELLS_IN_A_BLOCK = 1_000_000
 _NEWER = (
     "BYROW|CHOOSECOLS|CHOOSEROWS|DROP|HSTACK|LAMBDA|LET|MAKEARRAY|MAP|NUMBERVALUE|REDUCE|SEQUENCE|TAKE|UNICHAR|VSTACK"
-    "|XMATCH"
+    "|ISOMITTED|XMATCH"
 )
 """The functions that the file format knows by a prefix."""
 _TOKEN = re.compile(
@@ -23,10 +25,10 @@ _TOKEN = re.compile(
 
 
 def lambda_names(prefix: str) -> dict[str, str]:
-    """<prefix>_PREDICT and its steps, each with its formula as the file holds it."""
+    """<prefix>_PREDICT, <prefix>_INTERVAL and their steps, each with its formula as the file holds it."""
 
     def name(step: str) -> str:
-        return f"{prefix}_PREDICT" if step == "PREDICT" else f"{prefix}_Step_{step}"
+        return f"{prefix}_{step}" if step in OFFERED else f"{prefix}_Step_{step}"
 
     def translated(token: re.Match[str]) -> str:
         match token.lastgroup:
@@ -53,6 +55,8 @@ def lambda_names(prefix: str) -> dict[str, str]:
         gap_words=array_constant(GAP_WORDS),
         errors=array_constant(ERROR_WORDS),
         largest=in_full(limits.NUMBER),
+        level=LEVEL,
+        sheet_rows=limits.SHEET_ROWS,
         shift=DATE_SHIFT,
         width=form.WIDTH,
         rows_around=form.ROWS_AROUND,

@@ -1,16 +1,16 @@
-"""The sheets that carry a model: the stored one with its LAMBDA, and the calculator."""
+"""The sheets that carry a model: the stored one with its LAMBDAs, and the calculator."""
 
 from xlnn.arrays import Floats
 from xlnn.model import Model
 from xlnn.report.render.blocks import Sheet, Table
 from xlnn.report.stored.calculator import calculator_sheet
-from xlnn.report.stored.lambdas import lambda_names
+from xlnn.report.stored.lambdas import OFFERED, lambda_names
 from xlnn.report.stored.sheet import stored_sheet
 
 
 def model_sheets(model: Model, prefix: str, example_row: Floats) -> list[Sheet]:
     stored = stored_sheet(model, prefix)
     stored.names = {**stored.names, **lambda_names(prefix)}
-    stored.hidden_names = stored.names.keys() - {f"{prefix}_PREDICT"}
+    stored.hidden_names = stored.names.keys() - {f"{prefix}_{name}" for name in OFFERED}
     weights = [block for block in stored.blocks if isinstance(block, Table) and block.matrix]
     return [stored, calculator_sheet(model, prefix, example_row, weights)]
