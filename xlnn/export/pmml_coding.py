@@ -19,6 +19,7 @@ _DAY = r"\d{4}-(?!00|\d\d-00|02-(29|30)|(02|04|06|09|11)-31)(0\d|10|11|12)-((0|1
 _FOURTH = "(0|2|4|6|8)(0|4|8)|(1|3|5|7|9)(2|6)"
 _LEAP_DAY = rf"(\d\d(?!00)({_FOURTH})|({_FOURTH})00)-02-29"
 _DATE = rf"^({_DAY}|{_LEAP_DAY})(( |t)((0|1)\d|20|21|22|23)(:(0|1|2|3|4|5)\d){{1,2}})?$"
+_OUTER_SPACES = r"^(\s|\xa0)+|(\s|\xa0)+$"
 _PLAIN_OR_NO_DIGITS = r"^(-?\d+(\.0|\.\d*(?!0)\d)?|\d{4}-\d\d-\d\d|\D*)$"
 
 
@@ -38,7 +39,7 @@ class Fields:
         inputs, features = self.coding.inputs, self.coding.features
         for column, item in enumerate(inputs):
             if item.kind in ("category", "date"):
-                text = apply("trimBlanks", ref(item.name))
+                text = apply("trimBlanks", apply("replace", ref(item.name), string(_OUTER_SPACES), string(" ")))
                 for key, value in ((f"text{column}", text), (f"key{column}", apply("lowercase", text))):
                     yield tag("DerivedField", value, name=self.prefix + key, optype="categorical", dataType="string")
             if item.kind == "category":
