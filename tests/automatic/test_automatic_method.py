@@ -9,11 +9,11 @@ import pytest
 
 import xlnn
 from xlnn import limits, parallel
-from xlnn.data.dataset import Variable
+from xlnn.data.dataset import Rows, Variable
 from xlnn.settings import choose
 from xlnn.training.automatic import design, search
-from xlnn.training.automatic.train import train_automatic
-from xlnn.training.task import Rows, Task
+from xlnn.training.fit import train
+from xlnn.training.task import Task
 
 
 def task_of(x, y, **given):
@@ -24,7 +24,7 @@ def task_of(x, y, **given):
 
 def error_of(x, y, rows, **given):
     """The RMSE on the rest, after training on the first `rows`."""
-    model = train_automatic(task_of(x[:rows], y[:rows], **given)).model
+    model = train(task_of(x[:rows], y[:rows], **given)).model
     return np.sqrt(np.mean((model.predict(x[rows:]) - y[rows:].reshape(len(x) - rows, -1)) ** 2, axis=0)).squeeze()
 
 
@@ -76,19 +76,19 @@ def test_two_thousand_inputs(rng):
 def test_a_few_inputs_are_found_among_very_many_but_not_in_pure_noise(rng):
     x, noise = rng.normal(size=(400, 500)), rng.normal(0, 0.3, 400)
     assert error_of(x, x[:, 10:13].sum(axis=1) + noise, 150, effort="quick") < 0.4
-    tried = {row[0]: row[1] for row in train_automatic(task_of(x[:150], noise[:150], effort="quick")).listings[0].rows}
+    tried = {row[0]: row[1] for row in train(task_of(x[:150], noise[:150], effort="quick")).listings[0].rows}
     assert tried["Line, on few inputs"] > 0.97 * noise[:150].std()
 
 
 def test_an_exact_line_is_found_exactly_and_runs_on(rng):
     x = rng.normal(size=(50, 2))
-    model = train_automatic(task_of(x, 3 * x[:, 0] - x[:, 1] + 7)).model
+    model = train(task_of(x, 3 * x[:, 0] - x[:, 1] + 7)).model
     assert model.predict(np.array([[100.0, 1.0]])).item() == pytest.approx(306, rel=1e-5)
 
 
 def test_a_skewed_target_is_learned_as_a_logarithm(rng):
     x = rng.normal(size=(200, 3))
-    trained = train_automatic(task_of(x, np.exp(x.sum(axis=1) / 2 + rng.normal(0, 0.05, 200)), effort="quick"))
+    trained = train(task_of(x, np.exp(x.sum(axis=1) / 2 + rng.normal(0, 0.05, 200)), effort="quick"))
     assert sum(row[2] for row in trained.listings[0].rows if "log output" in row[0]) > 0.9
 
 
@@ -96,7 +96,7 @@ def test_wild_inputs_spoil_neither_training_nor_prediction(curved):
     x, y = curved
     x[[3, 4], 0] = 1e9, -1e7
     assert error_of(x, y, 300) < 0.3
-    model = train_automatic(task_of(x[5:300], y[5:300], effort="quick")).model
+    model = train(task_of(x[5:300], y[5:300], effort="quick")).model
     assert np.isfinite([model.predict(x[3:5]), *model.interval(x[3:5], 0.9)]).all()
 
 
@@ -112,7 +112,7 @@ def test_degenerate_tables_give_finite_predictions_and_intervals(rng, rows, kind
         "huge": (1e15 + 1e9 * x, 1e-12 * y),
         "one odd target": (x, np.eye(rows)[0]),
     }[kind]
-    model = train_automatic(task_of(x, y)).model
+    model = train(task_of(x, y)).model
     lower, upper = model.interval(x, 0.9)
     assert np.all((lower <= model.predict(x)) & (model.predict(x) <= upper))
     assert np.abs(model.predict(x)[:, 0] - y.mean()).max() <= 1.5 * np.ptp(y) + 1e-15
@@ -127,23 +127,21 @@ def test_each_of_several_targets_is_learned_on_its_own_scale(curved):
 def test_too_many_targets_for_the_effort_lower_it(curved, monkeypatch):
     monkeypatch.setattr(limits, "WEIGHTS", 200_000)
     x, y = curved
-    trained = train_automatic(task_of(x[:50], np.column_stack([y, -y])[:50]))
+    trained = train(task_of(x[:50], np.column_stack([y, -y])[:50]))
     assert "effort quick" in trained.summary
     assert "quick" in trained.notes[0]
 
 
 def test_rows_beyond_memory_are_left_out_with_a_note(curved, monkeypatch):
     monkeypatch.setattr(design, "CELLS", 9_000)
-    trained = train_automatic(task_of(*curved, effort="quick"))
+    trained = train(task_of(*curved, effort="quick"))
     assert "drawn at random" in trained.notes[0]
 
 
 def test_held_out_rows_play_no_part(curved):
     x, y = curved
     task = task_of(x[:150], y[:150], effort="quick")
-    alone, watched = (
-        train_automatic(replace(task, watched=w)) for w in ({}, {"validation": Rows(x[150:], -y[150:, None])})
-    )
+    alone, watched = (train(replace(task, watched=w)) for w in ({}, {"validation": Rows(x[150:], -y[150:, None])}))
     assert np.array_equal(alone.model.predict(x), watched.model.predict(x))
     assert watched.log.kept in watched.log.epochs
     assert watched.log.errors["training"][-1] < watched.log.errors["training"][0] < watched.log.errors["validation"][-1]
@@ -152,12 +150,12 @@ def test_held_out_rows_play_no_part(curved):
 def test_the_result_is_the_same_for_any_number_of_workers(curved, monkeypatch):
     monkeypatch.setattr(parallel, "WORTH_THREADS_SECONDS", 0)
     x, y = curved
-    one, three = (train_automatic(task_of(x[:80], y[:80], workers=count)).model for count in (1, 3))
+    one, three = (train(task_of(x[:80], y[:80], workers=count)).model for count in (1, 3))
     assert np.array_equal(one.interval(x, 0.9), three.interval(x, 0.9))
 
 
 def test_max_seconds_ends_with_the_best_so_far(curved):
-    trained = train_automatic(task_of(*curved, max_seconds=1e-9))
+    trained = train(task_of(*curved, max_seconds=1e-9))
     assert "max_seconds" in trained.stopped
     assert np.isfinite(trained.model.interval(curved[0], 0.9)).all()
 
@@ -178,7 +176,7 @@ def test_ctrl_c_keeps_the_families_that_had_finished(curved, monkeypatch):
 
     monkeypatch.setattr(search, "stacked_networks", held_until_interrupted)
     x, y = curved
-    trained = train_automatic(replace(task_of(x[:250], y[:250], effort="quick"), progress=progress))
+    trained = train(replace(task_of(x[:250], y[:250], effort="quick"), progress=progress))
     assert trained.interrupted
     assert "not finished" in [row[3] for row in trained.listings[0].rows]
     assert np.std(trained.model.predict(x[250:])[:, 0] - y[250:]) < 0.2

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
-from xlnn.network.layers import Layer, forward
+from xlnn.network.layers import Layer, forward, shortened, squared_distances
+from xlnn.network.ridge import ridge
 from xlnn.training.automatic.blend import blend
-from xlnn.training.automatic.candidate import Candidate, Clock, Design, Part, Watch, shortened
+from xlnn.training.automatic.candidate import Candidate, Clock, Design, Part, Watch
 from xlnn.training.automatic.families.bayesian import BayesianPlan, bayesian_networks
 from xlnn.training.automatic.families.evidence import RadialPlan, most_evident
 from xlnn.training.automatic.families.radial import radial_network
-from xlnn.training.automatic.families.ridge import ridge
 from xlnn.training.automatic.families.stacked import StackPlan, _Stack, stacked_networks
 from xlnn.training.automatic.scale import log_scales
 
@@ -93,7 +93,7 @@ def test_the_evidence_finds_the_noise_and_the_idle_input(wave):
     assert covariance.radial[2] < covariance.radial[:2].min() / 10
 
 
-def test_a_radial_network_is_plain_layers_that_give_the_solved_fit(wave):
+def test_a_radial_network_gives_the_solved_fit(wave):
     design, y = wave
     candidate = radial_network(design, design.smooth, y, RADIAL, np.random.default_rng(0), Watch(Clock()))
     errors, left_out = y - candidate.parts[0](design.x), y - candidate.held_out
@@ -109,9 +109,7 @@ def test_no_centre_is_a_training_row(copies):
     design = design_of(np.repeat(rng.normal(size=(60, 4)), copies, axis=0))
     y = np.sin(design.x).prod(axis=1) + design.x[:, 0] ** 2
     network = radial_network(design, design.smooth, y, RADIAL, rng, Watch(Clock())).parts[0].network
-    weights, bias, _ = network[3]
-    # A bell's sum is minus the squared distance to its centre, so it is zero at the centre alone.
-    distances = -(forward(network[:3], design.x.astype(float)) @ weights + bias)[:, :-2]
+    distances = squared_distances(forward(network[:1], design.x.astype(float))[:, :-1], network[1].weights.T)
     assert distances.min() > 1e-4 * np.median(distances.min(axis=0))
     assert np.median(distances.min(axis=0)) > 1e-3 * np.median(distances)
 

@@ -8,7 +8,7 @@ from xlnn import limits
 from xlnn.data.prepare import prepare
 from xlnn.data.roles import assign_roles
 from xlnn.data.splits import draw_parts, random_keys
-from xlnn.problems import Problem
+from xlnn.problems import Problem, Problems
 from xlnn.settings import choose
 
 COLUMNS = dict(zip(HEADINGS, map(list, zip(*ROWS, strict=True)), strict=True))
@@ -48,7 +48,7 @@ def names(dataset):
 )
 def test_proposals(heading, cells, role):
     table = houses(**{heading: cells})
-    assert assign_roles(table, choose({})).role[heading] == role
+    assert assign_roles(table, choose({}), Problems()).role[heading] == role
     dataset = dataset_of(table)
     assert (heading in names(dataset)) == (role != "ignored")
     assert any(note.startswith(f"{heading} is ignored, because") for note in dataset.notes) == (role == "ignored")

@@ -1,46 +1,47 @@
 """What a network has to beat."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from xlnn.arrays import Floats
-from xlnn.data.coding import Coding
-from xlnn.data.dataset import Dataset
+from xlnn.data.dataset import Dataset, Rows, Variable
 from xlnn.data.learn_coding import learn_coding
 from xlnn.settings import Settings
 
 _CELLS_AT_ONCE = 2_000_000
 
 
-def linear_regression(coding: Coding, x: Floats, y: Floats) -> Callable[[Floats], Floats]:
+def linear_regression(inputs: Sequence[Variable], training: Rows) -> Callable[[Floats], Floats]:
     """Least squares with an intercept on the coded rows. Gives what predicts (rows, targets) from other rows.
 
     Dummies that add up to one, and repeated inputs, leave many solutions: this is the one with the smallest weights.
     """
-    step = max(1, _CELLS_AT_ONCE // len(coding.features))
+    x, y, coding = training.x, training.y, learn_coding(inputs, training.x, Settings())
+    weight = np.ones(len(x)) if training.weight is None else training.weight / training.weight.mean()
+    root, step = np.sqrt(weight)[:, None], max(1, _CELLS_AT_ONCE // len(coding.features))
 
     def blocks(rows: Floats) -> list[slice]:
         return [slice(start, start + step) for start in range(0, max(1, len(rows)), step)]
 
-    means = sum(coding.apply(x[rows]).sum(axis=0) for rows in blocks(x)) / len(x)
-    intercept = y.mean(axis=0)
+    means = sum(weight[rows] @ coding.apply(x[rows]) for rows in blocks(x)) / len(x)
+    intercept = np.average(y, 0, weight)
     if len(x) < len(coding.features):
-        weights = np.linalg.lstsq(coding.apply(x) - means, y - intercept, rcond=1e-6)[0]
+        weights = np.linalg.lstsq((coding.apply(x) - means) * root, (y - intercept) * root, rcond=1e-6)[0]
     else:
         gram, moments = np.zeros((len(coding.features),) * 2), np.zeros((len(coding.features), y.shape[1]))
         for rows in blocks(x):
-            centered = coding.apply(x[rows]) - means
+            centered = (coding.apply(x[rows]) - means) * root[rows]
             gram += centered.T @ centered
-            moments += centered.T @ (y[rows] - intercept)
+            moments += centered.T @ ((y[rows] - intercept) * root[rows])
         weights = np.linalg.pinv(gram, rcond=1e-12, hermitian=True) @ moments
     return lambda new: np.vstack([(coding.apply(new[rows]) - means) @ weights + intercept for rows in blocks(new)])
 
 
 def baselines(dataset: Dataset) -> dict[str, Floats]:
     """Each simple rival's predictions for every row, learned from the training rows."""
-    x, y = dataset.x[dataset.parts["training"]], dataset.y[dataset.parts["training"]]
+    training = dataset.part("training")
     return {
-        "Linear regression": linear_regression(learn_coding(dataset.inputs, x, Settings()), x, y)(dataset.x),
-        "The mean": np.broadcast_to(y.mean(axis=0), dataset.y.shape),
+        "Linear regression": linear_regression(dataset.inputs, training)(dataset.x),
+        "The mean": np.broadcast_to(np.average(training.y, 0, training.weight), dataset.y.shape),
     }

@@ -20,22 +20,26 @@ class Scores(NamedTuple):
     r2: float
 
 
-def summarize(actual: Floats, predicted: Floats) -> Scores:
-    """Both are (rows,). R² is measured against the mean of these actual values."""
-    n = len(actual)
-    if not n:
+def summarize(actual: Floats, predicted: Floats, weight: Floats | None = None) -> Scores:
+    """All are (rows,). R² is measured against the mean of these actual values. A row of weight 2 counts as two rows."""
+    if not len(actual):
         return Scores(0, *[math.nan] * 5)
-    e = actual - predicted
-    sse = float(np.sum(e**2))
+    e, w = actual - predicted, np.ones(len(actual)) if weight is None else weight
+    sse, count = float(np.sum(w * e**2)), float(w.sum())
     # The mean of equal values can be off by a rounding error, so the sum of squares cannot tell whether they vary.
-    total = float(np.sum((actual - actual.mean()) ** 2)) if np.ptp(actual) else 0.0
-    return Scores(n, sse, sse / n, math.sqrt(sse / n), float(np.abs(e).mean()), 1 - sse / total if total else math.nan)
+    total = float(np.sum(w * (actual - np.average(actual, weights=w)) ** 2)) if np.ptp(actual) else 0.0
+    r2 = 1 - sse / total if total else math.nan
+    return Scores(len(actual), sse, sse / count, math.sqrt(sse / count), float(np.sum(w * np.abs(e))) / count, r2)
 
 
 def partition_scores(dataset: Dataset, predicted: Floats) -> dict[str, dict[str, Scores]]:
     """By target and partition. `predicted` is (rows, targets), for every row of the dataset."""
+    weight = dataset.rows.weight
     return {
-        target.name: {name: summarize(dataset.y[rows, at], predicted[rows, at]) for name, rows in dataset.parts.items()}
+        target.name: {
+            name: summarize(dataset.y[rows, at], predicted[rows, at], None if weight is None else weight[rows])
+            for name, rows in dataset.parts.items()
+        }
         for at, target in enumerate(dataset.targets)
     }
 

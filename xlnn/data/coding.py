@@ -76,6 +76,10 @@ SHAPES: dict[str, Callable[[Floats], Floats | Bools]] = {
     "sine": lambda z: np.sin(2 * np.pi * (z - np.floor(z))),  # scale is the period
     "weekday": lambda z: np.floor(z) % 7 == 0,  # center is a day count that falls on the weekday
 }
+FLAGS = ("level", "bit", "missing", "weekday")
+"""The shapes that say yes or no."""
+CYCLES = ("sine", "weekday")
+"""The shapes that come round again as a date goes on."""
 
 
 @dataclass(frozen=True)

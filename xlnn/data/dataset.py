@@ -1,8 +1,11 @@
 """A table once its columns have roles and types, and its rows have partitions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Literal
+
+import numpy as np
 
 from xlnn.arrays import Floats, Ints
 
@@ -26,19 +29,68 @@ class Variable:
 
 
 @dataclass(frozen=True)
-class Dataset:
-    """`x` is (rows, inputs) and `y` is (rows, targets). Rows without a target are not here.
+class Rows:
+    """`x` is (rows, inputs) and `y` is (rows, targets). The rest are (rows,), or None where the table has none.
 
     In `x`, a date is its day count in Excel's 1900 system, TRUE is 1, a level is its position in `levels`, and a gap of
     any kind is NaN. Everything that predicts takes rows in this form.
     """
 
-    inputs: tuple[Variable, ...]
-    targets: tuple[Variable, ...]
     x: Floats
     y: Floats
+    weight: Floats | None = None
+    time: Floats | None = None
+    group: Ints | None = None
+    copy_of: Ints | None = None
+    """A number that a row shares with its copies: in a Dataset, the position of the first of them."""
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Ints | slice) -> "Rows":
+        arrays = [getattr(self, item.name) for item in fields(self)]
+        return Rows(*(None if values is None else values[rows] for values in arrays))  # type: ignore[arg-type]
+
+    @cached_property
+    def units(self) -> Ints:
+        """A number from 0 for each row. Rows that must not be parted, a group's or copies, have the same."""
+        ties = self.copy_of if self.group is None else self.group
+        return np.arange(len(self)) if ties is None else np.unique(ties, return_inverse=True)[1]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows without a target are not here."""
+
+    inputs: tuple[Variable, ...]
+    targets: tuple[Variable, ...]
+    rows: Rows
     records: Ints
     """Each row's number in the table, from 1."""
     parts: Mapping[str, Ints]
     """The rows of each of PARTITIONS, in the table's order. Validation and test may be empty."""
+    order: str = "automatic"
+    """How the parts were drawn: a value of partition_order, or column. Automatic stands for a plain table's draw."""
+    time: str | None = None
+    group: str | None = None
+    """The headings of the columns that gave the rows their time and their group."""
     notes: tuple[str, ...] = ()
+
+    @property
+    def x(self) -> Floats:
+        return self.rows.x
+
+    @property
+    def y(self) -> Floats:
+        return self.rows.y
+
+    def part(self, name: str) -> Rows:
+        return self.rows.take(self.parts[name])
+
+    @property
+    def part_of_row(self) -> Ints:
+        """Each row's position in PARTITIONS."""
+        positions = np.zeros(len(self.rows), np.intp)
+        for position, rows in enumerate(self.parts.values()):
+            positions[rows] = position
+        return positions

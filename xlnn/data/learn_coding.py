@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +13,9 @@ from xlnn.data.coding import Coding, Feature, Input, Target
 from xlnn.data.dataset import Variable
 from xlnn.problems import Problem, Problems
 from xlnn.settings import Settings
+
+SOFT_DEVIATIONS = 2.0
+"""A softened number is nearly straight up to this far from the mean, and logarithmic beyond."""
 
 
 def learn_coding(variables: Sequence[Variable], x: Floats, settings: Settings) -> Coding:
@@ -39,9 +44,24 @@ def learn_targets(variables: Sequence[Variable], y: Floats, settings: Settings) 
     rescaling = forced.get(settings.output_activation, settings.rescale_target)
     margin = settings.response_correction if settings.output_activation in forced else 0.0
     return tuple(
-        Target(variable.name, variable.kind, (), *_center_and_scale(rescaling, values, margin))
+        Target(variable.name, variable.kind, (), *_center_and_scale(rescaling, values, margin), **_traits(variable))
         for variable, values in zip(variables, y.T, strict=True)
     )
+
+
+def softened(feature: Feature, values: Floats) -> Feature:
+    """Wild values are drawn in before the mean and deviation are taken, or they would squeeze the rest to a point."""
+    values = values[~np.isnan(values)]
+    low, high = np.quantile(values, (0.1, 0.9)) if len(values) else (0, 0)
+    if low == high:
+        return feature._replace(shape="asinh", scale=SOFT_DEVIATIONS * feature.scale)
+    tame = values.clip(low - 3 * (high - low), high + 3 * (high - low))
+    return Feature(feature.input, "asinh", float(tame.mean()), SOFT_DEVIATIONS * float(tame.std()))
+
+
+def _traits(variable: Variable) -> dict[str, Any]:
+    """What a variable knows of its column beside its name, its kind and its levels."""
+    return {item.name: getattr(variable, item.name) for item in fields(Variable) if item.kw_only}
 
 
 def _center_and_scale(rescaling: str, values: Floats, margin: float = 0.0) -> tuple[float, float]:
@@ -59,9 +79,9 @@ def _center_and_scale(rescaling: str, values: Floats, margin: float = 0.0) -> tu
 def _number(column: int, variable: Variable, values: Floats, settings: Settings) -> tuple[Input, list[Feature]]:
     gaps = np.isnan(values)
     present = values[~gaps] if not gaps.all() else np.zeros(1)
-    learned = Input(
-        variable.name, variable.kind, (), float(np.median(present)), present.min().item(), present.max().item()
-    )
+    middle, ends = float(np.median(present)), (present.min().item(), present.max().item())
+    moments = float(present.mean()), float(present.std())
+    learned = Input(variable.name, variable.kind, (), middle, *ends, (), *moments, **_traits(variable))
     coding, low, high = settings.coding.get(variable.name, (None, None, None))
     coding = coding or settings.rescale
     if coding in ("one_hot", "binary"):
@@ -102,6 +122,11 @@ def _category(column: int, variable: Variable, values: Floats, settings: Setting
             for digit in reversed(range(max(1, (len(shares) - 1).bit_length())))
         ]
     learned = Input(
-        variable.name, "category", variable.levels, float(numbers[-1]), numbers=tuple(numbers[:-1].tolist())
+        variable.name,
+        "category",
+        variable.levels,
+        float(numbers[-1]),
+        numbers=tuple(numbers[:-1].tolist()),
+        **_traits(variable),
     )
     return learned, features

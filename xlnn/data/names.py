@@ -11,6 +11,8 @@ from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
 _LISTS = ("target", "inputs", "categorical", "ignore")
+_SINGLES = ("partition_column", "time", "group", "weight")
+_MAY_OVERLAP = {"inputs": ("categorical", "time", "group"), "categorical": ("group",), "ignore": _SINGLES}
 
 
 def respell(table: DataTable, settings: Settings, problems: Problems) -> Settings:
@@ -34,12 +36,18 @@ def respell(table: DataTable, settings: Settings, problems: Problems) -> Setting
     lists["target"] = tuple(name for name in table.headings if name in lists["target"])
     if not settings.target:
         lists["target"] = tuple(name for name in table.targets if name not in lists["ignore"])
-    placing = headings("partition_column", filter(None, [settings.partition_column]))
-    for (one, these), (other, those) in combinations({**lists, "partition_column": placing}.items(), 2):
-        if (one, other) not in (("inputs", "categorical"), ("ignore", "partition_column")):
+    singles = {setting: getattr(settings, setting) for setting in _SINGLES}
+    # The word none keeps a role from being proposed.
+    lists |= {
+        setting: headings(setting, [name] if name and (name.lower() != "none" or table.find(name)) else [])
+        for setting, name in singles.items()
+    }
+    for (one, these), (other, those) in combinations(lists.items(), 2):
+        if other not in _MAY_OVERLAP.get(one, ()):
             for name in sorted(set(these).intersection(those)):
                 problems.add(f"The column {name} is named in both {one} and {other}. Take it out of one.")
-    changes: dict[str, Any] = {**lists, "partition_column": placing[0] if placing else None}
+
+    changes: dict[str, Any] = lists | {setting: next(iter(lists[setting]), None) for setting in _SINGLES}
     for setting in ("coding", "bounds"):
         given = getattr(settings, setting).items()
         changes[setting] = {heading: value for name, value in given for heading in headings(setting, [name])}

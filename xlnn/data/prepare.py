@@ -1,30 +1,29 @@
 """From a table and the settings to a dataset, or to all that the user must mend."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from xlnn import limits
 from xlnn.arrays import Floats, Ints
-from xlnn.data.dataset import PARTITIONS, Dataset, Variable
-from xlnn.data.leaks import leak_notes
+from xlnn.data.copies import find_copies
+from xlnn.data.dataset import PARTITIONS, Dataset, Rows, Variable
 from xlnn.data.names import respell
-from xlnn.data.roles import Roles, gaps_of, propose
-from xlnn.data.splits import draw_parts, read_parts
+from xlnn.data.notes import data_notes
+from xlnn.data.roles import Role, Roles, assign_roles
+from xlnn.data.splits import partition, read_parts
 from xlnn.problems import Problem, Problems
 from xlnn.reading.cells import VALUES, Holds
 from xlnn.reading.column import DataColumn
-from xlnn.reading.dates import are_compact
-from xlnn.reading.footers import left_out_notes
-from xlnn.reading.labels import cell_text, counted, listed, quoted
+from xlnn.reading.labels import counted, listed, quoted
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
 _FEWEST_TRAINING_ROWS = 2
-_MOST_NOTES_OF_A_KIND = 10
-_NUMBERS_LOOKED_AT = 200
 
 
 def prepare(table: DataTable, settings: Settings) -> tuple[Dataset, Settings]:
-    """The settings come back with the columns' names spelled as in the table."""
+    """The settings come back with the columns' names spelled as in the table, and with the time and the group."""
     if not len(table):
         raise Problem("The table has no rows under its headings. Add a row for each record.", table.area)
     with Problems() as problems:
@@ -32,34 +31,80 @@ def prepare(table: DataTable, settings: Settings) -> tuple[Dataset, Settings]:
             problems.add(f"Say which column to predict: set target to one of {listed(table.headings, 12)}.")
         settings = respell(table, settings, problems)
         misnamed = bool(problems.found)
-        roles, rows = propose(table, settings)
-        names = roles.having("input", "categorical")
+        roles = assign_roles(table, settings, problems)
+        records, names = roles.usable_rows(table, settings), roles.inputs
         if not names and not misnamed:
             why = "".join(f" {name} is ignored because {reason}." for name, reason in list(roles.reason.items())[:5])
             where = f" The table is {table.area}." if table.area and not why else why
             problems.add(f"No column is left to predict from.{where} Add a column, or name one in inputs.", table.area)
         if len(names) > limits.CODED_INPUTS:
             raise Problem(f"There are {len(names):,} inputs, and the limit is {limits.CODED_INPUTS:,}. Ignore some.")
-        targets, y = read_variables(table, settings, roles, settings.target, rows, problems)
-        inputs, x = read_variables(table, settings, roles, names, rows, problems)
-        if settings.partition_column:
-            parts = read_parts(table.column(settings.partition_column, settings), rows)
-        else:
-            parts = draw_parts(len(rows), settings)
+        targets, y = read_variables(table, settings, roles, settings.target, records, problems)
+        inputs, x = read_variables(table, settings, roles, names, records, problems)
+        placed = read_parts(table.column(name, settings), records) if (name := roles.the("partition")) else None
+        order = "column" if placed is not None else _order(settings, roles)
         if not problems.found:
-            _check_enough(table, settings, rows, parts)
+            _check_enough(table, settings, records, np.zeros_like(records))
+            rows = _rows(table, settings, roles, order, records, Rows(x, y))
+    parts = partition(rows, order, settings) if placed is None else placed
+    _check_enough(table, settings, records, parts)
     members = {name: np.flatnonzero(parts == part) for part, name in enumerate(PARTITIONS)}
-    training = members["training"]
-    notes = (
-        *table.notes,
-        *left_out_notes(table.not_records),
-        *role_notes(roles),
-        *_reading_notes(table, settings, roles),
-        *_gap_notes(table, settings, roles, rows),
-        *_untrained_notes(inputs, x, training, rows),
-        *leak_notes(inputs, targets, x, y, training),
-    )
-    return Dataset(inputs, targets, x, y, rows + 1, members, notes), settings
+    time, group = (None if values is None else roles.the(role) for role, values in _structure(rows))
+    dataset = Dataset(inputs, targets, rows, records + 1, members, order, time, group)
+    return replace(dataset, notes=data_notes(table, settings, roles, dataset)), roles.with_structure(settings)
+
+
+def _structure(rows: Rows) -> list[tuple[Role, Floats | Ints | None]]:
+    return [("time", rows.time), ("group", rows.group)]
+
+
+def _order(settings: Settings, roles: Roles) -> str:
+    """How the rows are held out. With both a time and a group that the model knows, the question is the future."""
+    order, time, group = settings.partition_order, roles.the("time"), roles.the("group")
+    if (order == "time" and not time) or (order == "group" and not group):
+        meant = "when each row happened" if order == "time" else "whom or what each row is about"
+        raise Problem(
+            f"The setting partition_order is {order}, and no column has that role. Give the role {order} to the column "
+            f"that says {meant}, or set partition_order to automatic."
+        )
+    if order != "automatic":
+        return order
+    if group and (not time or group in roles.unused):
+        return "group"
+    return "time" if time else order
+
+
+def _rows(table: DataTable, settings: Settings, roles: Roles, order: str, records: Ints, rows: Rows) -> Rows:
+    """With their weights, and with whatever ties them to each other."""
+    if name := roles.the("weight"):
+        rows = replace(rows, weight=_weights(table.column(name, settings), settings.dash, records))
+    if (name := roles.the("time")) and order not in ("random", "group"):
+        column = table.column(name, settings)
+        if column.kind == "category":
+            raise Problem(f"The time {name} holds text. Give it dates or numbers, or another role.", column.at(0))
+        # A row without a time is never among the latest.
+        rows = replace(
+            rows, time=np.nan_to_num(_amount(column, settings.dash, False, records)[1][records], nan=-np.inf)
+        )
+    if (name := roles.the("group")) and order != "random":
+        # A row without a group is a group of its own.
+        levels = table.column(name, settings).levels[1][records]
+        rows = replace(rows, group=np.unique(levels, return_inverse=True, equal_nan=False)[1])
+    is_label = [roles.holds_levels(name) for name in roles.inputs]
+    ties = [values for _, values in _structure(rows) if values is not None]
+    copy_of = find_copies(np.column_stack([rows.x, *ties]), rows.y, np.array(is_label + [False] * len(ties)))
+    return replace(rows, copy_of=copy_of)
+
+
+def _weights(column: DataColumn, dash: str, records: Ints) -> Floats:
+    weights = _amount(column, dash, False, records)[1][records]
+    if len(wrong := records[~(weights > 0)]):
+        raise Problem(
+            f"The weight {column.name} is empty or negative in {column.places(wrong)}. "
+            "Give every row a weight: 1 for an ordinary row, and 0 to leave it out.",
+            column.at(int(wrong[0])),
+        )
+    return weights
 
 
 def read_variables(
@@ -69,11 +114,11 @@ def read_variables(
     for position, name in enumerate(names):
         column, role = table.column(name, settings), roles.role[name]
         with problems.noting():
-            if role == "categorical":
+            if roles.holds_levels(name):
                 variable, cells = _category(column)
             else:
                 variable, cells = _amount(column, settings.dash, role == "output", rows)
-            variables.append(variable)
+            variables.append(replace(variable, role=role) if role in ("time", "group") else variable)
             values[:, position] = cells[rows]
             if settings.missing == "refuse" and len(gaps := rows[np.isnan(cells[rows])]):
                 raise Problem(
@@ -129,72 +174,3 @@ def _check_enough(table: DataTable, settings: Settings, rows: Ints, parts: Ints)
         found = f"the partition gives it {training} of {len(rows):,}"
         cure = "Add rows, give training a larger share, or set partition to none"
     raise Problem(f"Training needs at least {_FEWEST_TRAINING_ROWS} rows, and {found}. {cure}.", table.area)
-
-
-def role_notes(roles: Roles) -> list[str]:
-    groups: dict[tuple[str, str], list[str]] = {}
-    for name, reason in roles.reason.items():
-        groups.setdefault((roles.role[name], reason), []).append(name)
-    return [
-        f"{'Each of ' * (len(names) > 1)}{listed(names, 10)} is {role}, because {reason}."
-        for (role, reason), names in groups.items()
-    ]
-
-
-def _reading_notes(table: DataTable, settings: Settings, roles: Roles) -> list[str]:
-    notes = []
-    for name in roles.having("categorical"):
-        if slips := table.column(name, settings).slips:
-            pairs = listed((f"{quoted(label)} as {quoted(level)}" for label, level in slips.items()), 3)
-            notes.append(
-                f"In column {name}, xlnn reads {pairs}: they differ only in spaces, width or a full stop. "
-                "In new rows, write the latter."
-            )
-    amounts = [table.column(name, settings) for name in roles.having("input", "output")]
-    for column in amounts:
-        numbers = column.typed.values[np.flatnonzero(column.typed.holds == Holds.NUMBER)[:_NUMBERS_LOOKED_AT]]
-        if len(numbers) > 2 and are_compact(numbers):
-            notes.append(
-                f"{column.name} looks like dates, but {numbers[0]:.0f} is read as a plain number, which jumps at the "
-                "end of each month. Write them as dates, such as 2024-03-01."
-            )
-    for column in (column for column in amounts if len(column.guessed) and not table.proves_decimal_mark):
-        text, value = (cell_text(cells[column.guessed[0]]) for cells in (column.cells, column.typed.values))
-        if table.separator != "," or "," in text:
-            notes.append(
-                f'In column {column.name}, "{text}" is read as {value}. If that is wrong, set decimal to comma.'
-            )
-            break
-    return _first_few(notes, "have such cells")
-
-
-def _gap_notes(table: DataTable, settings: Settings, roles: Roles, rows: Ints) -> list[str]:
-    notes = []
-    for name in (*settings.target, *roles.having("input", "categorical")):
-        gaps = gaps_of(table, settings, roles, name)
-        left_out = roles.role[name] == "output" or settings.missing == "drop"
-        if len(missing := np.flatnonzero(gaps) if left_out else rows[gaps[rows]]):
-            if left_out:
-                outcome = "That row is left out" if len(missing) == 1 else "Those rows are left out"
-            elif roles.role[name] == "categorical":
-                outcome = "A gap counts as a level of its own"
-            else:
-                outcome = "A gap is filled with the training median"
-            places = table.column(name, settings).places(missing)
-            notes.append(f"{name} is missing in {counted(len(missing), 'row')} ({places}). {outcome}.")
-    return _first_few(notes, "have gaps")
-
-
-def _untrained_notes(inputs: tuple[Variable, ...], x: Floats, training: Ints, rows: Ints) -> list[str]:
-    notes = []
-    for variable, values in zip(inputs, x.T, strict=True):
-        if variable.levels and len(lost := np.flatnonzero(~np.isin(values, values[training]) & ~np.isnan(values))):
-            levels = listed((quoted(variable.levels[int(level)]) for level in np.unique(values[lost])), 3)
-            records = f"record{'s' * (len(lost) > 1)} {listed((rows[lost[:5]] + 1).tolist(), total=len(lost))}"
-            notes.append(f"No training row has {levels} for {variable.name}, so the average level scores {records}.")
-    return _first_few(notes, "have levels that no training row has")
-
-
-def _first_few(notes: list[str], what: str) -> list[str]:
-    more = len(notes) - _MOST_NOTES_OF_A_KIND
-    return notes if more < 2 else [*notes[:_MOST_NOTES_OF_A_KIND], f"{more:,} more columns {what}."]

@@ -1,37 +1,40 @@
-"""The role of each column: as the settings say, or as proposed from the data."""
+"""Every column's role: as the settings name it, else as the setup sheet has it, else as proposed from the data."""
 
-import re
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from xlnn import limits
-from xlnn.arrays import Bools, Floats, Ints
-from xlnn.data.names import respell
+from xlnn.arrays import Bools, Ints
+from xlnn.data import proposals
+from xlnn.data.proposals import Role
 from xlnn.data.splits import draw_parts, read_parts
+from xlnn.data.structure import Finding, find_counter, find_group, find_time
 from xlnn.problems import Problem, Problems
-from xlnn.reading.cells import GAPS, VALUES, Holds
 from xlnn.reading.column import DataColumn
-from xlnn.reading.labels import heading_key
+from xlnn.reading.labels import listed
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
+from xlnn.settings.data import NOT_AN_INPUT
 
-Role = Literal["input", "categorical", "output", "partition", "ignored"]
+__all__ = ["ROLE_SETTINGS", "Role", "Roles", "assign_roles", "role_settings"]
 
-_ID = re.compile(
-    r"(?i:(^|[\W_])(id|uid|guid|uuid|key|identifier)($|[\W_]))|[a-z](ID|Id)$|^PID$"
-    r"|(?i:^(row|record|customer|client|order|product|item|user|employee|patient|student)id$)"
-)
-_COUNTER = re.compile(
-    r"(^|[\W_]|row|record|line|serial)(no|nr|num|number|index|idx)\.?$|#|^unnamed: \d+$"
-    r"|^(|row|rows|rownames?|record|obs|observation|case|serial|s/n|order|sample|n°|nº)$"
-)
-_OWN_RESULT = re.compile(r"(prediction|residual|lower|upper)( \d+%)?: .+")
-_REMARKS = re.compile(r"(note|comment|remark)s?")
-_FEWEST_TO_JUDGE = 5
-_FEWEST_SHUFFLED = 15
+ROLE_SETTINGS: dict[str, Role] = {
+    "inputs": "input",
+    "categorical": "categorical",
+    "ignore": "ignored",
+    "target": "output",
+    "partition_column": "partition",
+    "time": "time",
+    "group": "group",
+    "weight": "weight",
+}
+"""The settings that name columns, each with the role that it gives them. A later one overrules an earlier one."""
+SINGLE_ROLES: tuple[Role, ...] = ("partition", "time", "group", "weight")
+"""Only one column can have each of these."""
+_ALSO_INPUTS = ("time", "group")
 
 
 @dataclass(frozen=True)
@@ -40,141 +43,165 @@ class Roles:
     """For every heading, in the table's order."""
     reason: dict[str, str]
     """Why, for each proposal that is not plain: words that follow "because"."""
+    unused: set[str]
+    """A time or a group that only decides which rows are held out, and is not an input."""
 
     def having(self, *roles: Role) -> tuple[str, ...]:
         return tuple(heading for heading, role in self.role.items() if role in roles)
 
+    def the(self, role: Role) -> str | None:
+        """The column that has one of SINGLE_ROLES."""
+        return next(iter(self.having(role)), None)
 
-def assign_roles(table: DataTable, settings: Settings) -> Roles:
-    """Faults in the cells are left for `prepare` to report, so that a setup sheet can be made first."""
-    with Problems() as problems:
-        settings = respell(table, settings, problems)
-    return propose(table, settings)[0]
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(name for name in self.having("input", "categorical", "time", "group") if name not in self.unused)
+
+    def holds_levels(self, heading: str) -> bool:
+        return self.role[heading] in ("categorical", "group")
+
+    def gaps(self, table: DataTable, settings: Settings, heading: str) -> Bools:
+        return table.column(heading, settings).gaps(settings.dash, self.holds_levels(heading))
+
+    def usable_rows(self, table: DataTable, settings: Settings) -> Ints:
+        """The rows that have what training needs."""
+        usable = np.ones(len(table), bool)
+        for rows in table.not_records.values():
+            usable[rows] = False
+        for heading in (*self.having("output"), *(self.inputs if settings.missing == "drop" else ())):
+            usable &= ~self.gaps(table, settings, heading)
+        if weight := self.the("weight"):
+            usable &= table.column(weight, settings).amounts(settings.dash) != 0
+        return np.flatnonzero(usable)
+
+    def with_structure(self, settings: Settings) -> Settings:
+        """Settings that name the time and the group, or say that there is none."""
+        coding = {name: own for name, own in settings.coding.items() if own[0] != NOT_AN_INPUT}
+        coding |= dict.fromkeys(sorted(self.unused), (NOT_AN_INPUT, None, None))
+        given = settings.given | set(_ALSO_INPUTS)
+        return replace(settings, time=self.the("time"), group=self.the("group"), coding=coding, given=given)
+
+    def as_settings(self, settings: Settings) -> Settings:
+        """Settings that name every column, so that they give these roles again and leave nothing to be proposed."""
+        return replace(self.with_structure(settings), **role_settings(self.role))
+
+    @property
+    def notes(self) -> list[str]:
+        alike: dict[tuple[str, str], list[str]] = {}
+        for name, reason in self.reason.items():
+            role: str = self.role[name]
+            if role in _ALSO_INPUTS:
+                role = f"the {role} and not an input" if name in self.unused else f"the {role}"
+            alike.setdefault((role, reason), []).append(name)
+        return [
+            f"{'Each of ' if len(names) > 1 else ''}{listed(names, 10)} is {role}, because {reason}."
+            for (role, reason), names in alike.items()
+        ]
 
 
-def propose(table: DataTable, settings: Settings) -> tuple[Roles, Ints]:
-    """The roles, for settings that are respelled, and the rows that have what training needs."""
-    named: dict[str, Role] = dict.fromkeys(settings.ignore, "ignored")
-    for name in settings.inputs:
-        column = table.column(name, settings)
-        named[name] = "categorical" if _is_category(table, column, settings) and not column.has_units else "input"
-    named.update((name, "categorical") for name in settings.categorical)
-    named.update((name, "output") for name in settings.target)
-    if settings.partition_column:
-        named[settings.partition_column] = "partition"
-    roles = Roles({heading: named.get(heading, "ignored") for heading in table.headings}, {})
-    for name in (name for name in settings.inputs if name not in settings.categorical):
-        if roles.role[name] == "categorical" and (reason := _mixed(table.column(name, settings))):
+def role_settings(roles: Mapping[str, Role | None]) -> dict[str, Any]:
+    """The same roles, as the values of ROLE_SETTINGS."""
+    values: dict[str, Any] = {}
+    for key, role in ROLE_SETTINGS.items():
+        names = tuple(name for name in roles if roles[name] == role)
+        values[key] = next(iter(names), None) if role in SINGLE_ROLES else names
+    return values
+
+
+def assign_roles(
+    table: DataTable,
+    settings: Settings,
+    problems: Problems,
+    saved: Mapping[str, Role | None] = {},
+    flags: Collection[str] = (),
+) -> Roles:
+    """`settings` are respelled. They are laid over the roles `saved` on a setup sheet, if they are among `flags`.
+
+    Faults in the cells are left for `prepare` to report, so that a setup sheet can be made first.
+    """
+    chosen = _chosen(table, settings, saved, flags)
+    for role in SINGLE_ROLES:
+        if len(names := [name for name in chosen if chosen[name] == role]) > 1:
+            problems.add(f"Only one column can have the role {role}, and {listed(names)} have it. Change the others.")
+    roles = Roles({name: role or "ignored" for name, role in chosen.items()}, {}, _unused(chosen, settings))
+    free = [table.column(name, settings) for name, role in chosen.items() if role is None]
+    for name in roles.having("input"):
+        roles.role[name], reason = proposals.of_an_input(table, table.column(name, settings), settings)
+        if reason and not saved.get(name):
             roles.reason[name] = reason
-    free = [] if settings.inputs else [table.column(name, settings) for name in table.headings if name not in named]
     for column in free:
-        roles.role[column.name], reason = _by_cells(table, column, settings)
-        roles.reason.update({column.name: reason} if reason else {})
-
-    rows = _usable_rows(table, settings, roles)
-    training = rows[draw_parts(len(rows), settings) == 0]
-    if settings.partition_column:
-        with suppress(Problem):
-            training = rows[read_parts(table.column(settings.partition_column, settings), rows) == 0]
+        roles.role[column.name], reason = proposals.by_cells(table, column, settings)
+        if reason:
+            roles.reason[column.name] = reason
+    rows = roles.usable_rows(table, settings)
+    training = _training_rows(table, settings, roles, rows)
     for column in free:
-        if roles.role[column.name] == "input" and (proposal := _by_numbers(table, column, training, settings)):
+        if roles.role[column.name] == "input" and (proposal := proposals.by_numbers(table, column, training, settings)):
             roles.role[column.name], roles.reason[column.name] = proposal
-    return roles, rows
+    if not roles.the("partition"):
+        # A role that stands on the setup sheet is the user's, but an ignored column can still say how rows belong.
+        open_to_proposal = [name for name in table.headings if saved.get(name) in (None, "ignored")]
+        _propose_structure(table, settings, roles, open_to_proposal, rows)
+    return roles
 
 
-def gaps_of(table: DataTable, settings: Settings, roles: Roles, heading: str) -> Bools:
-    return table.column(heading, settings).gaps(settings.dash, roles.role[heading] == "categorical")
+def _chosen(
+    table: DataTable, settings: Settings, saved: Mapping[str, Role | None], flags: Collection[str]
+) -> dict[str, Role | None]:
+    """`ignore` and `categorical` add to the sheet's roles, and the rest replace them. An empty flag clears its role."""
+    becomes: dict[Role | None, Role | None] = {}
+    for key, role in ROLE_SETTINGS.items():
+        if key in flags and (not getattr(settings, key) or key not in ("ignore", "categorical")):
+            becomes[role] = "ignored" if role == "partition" else None
+    if "inputs" in flags:
+        becomes |= {"categorical": None} if settings.inputs else {"ignored": None}
+    chosen = {name: becomes.get(saved.get(name), saved.get(name)) for name in table.headings}
+    for key, role in ROLE_SETTINGS.items():
+        names = getattr(settings, key) or ()
+        for name in [names] if isinstance(names, str) else names:
+            # Naming an input says nothing of which kind it is, and the time and the group need not be inputs.
+            kept = {"input": ("categorical", *_ALSO_INPUTS), "categorical": ("group",), "ignored": _ALSO_INPUTS}
+            stays = saved.get(name) in kept.get(role, ()) and (saved[name] == "categorical" or chosen[name])
+            chosen[name] = saved[name] if stays else role
+    for name, (coding, *_) in settings.coding.items():
+        if coding == NOT_AN_INPUT and chosen[name] in (None, "input", "categorical"):
+            chosen[name] = "ignored"
+    return {name: role or ("ignored" if settings.inputs else None) for name, role in chosen.items()}
 
 
-def _usable_rows(table: DataTable, settings: Settings, roles: Roles) -> Ints:
-    needed = roles.having("output", "input", "categorical") if settings.missing == "drop" else settings.target
-    usable = np.ones(len(table), bool)
-    for rows in table.not_records.values():
-        usable[rows] = False
-    for heading in needed:
-        usable &= ~gaps_of(table, settings, roles, heading)
-    return np.flatnonzero(usable)
+def _unused(chosen: Mapping[str, Role | None], settings: Settings) -> set[str]:
+    names = {name for name, role in chosen.items() if role in _ALSO_INPUTS}
+    return {name for name in names if name in settings.ignore or settings.coding.get(name, [None])[0] == NOT_AN_INPUT}
 
 
-def _is_category(table: DataTable, column: DataColumn, settings: Settings) -> bool:
-    coding = settings.coding.get(column.name, (None,))[0]
-    return (
-        column.name in table.categories
-        or column.kind == "category"
-        or (coding in ("one_hot", "binary") and column.name not in settings.inputs)
-    )
+def _training_rows(table: DataTable, settings: Settings, roles: Roles, rows: Ints) -> Ints:
+    parts = draw_parts(len(rows), settings)
+    if column := roles.the("partition"):
+        with suppress(Problem):
+            parts = read_parts(table.column(column, settings), rows)
+    return rows[np.flatnonzero(parts == 0)]
 
 
-def _by_cells(table: DataTable, column: DataColumn, settings: Settings) -> tuple[Role, str]:
-    """The proposal that needs no look at the numbers."""
-    key, present = heading_key(column.name), len(table) - column.count(*GAPS)
-    if _OWN_RESULT.fullmatch(key) or (
-        key in ("note", "residual") and any(heading.startswith("Prediction: ") for heading in table.headings)
-    ):
-        return "ignored", "it is a result of an earlier prediction"
-    if not present:
-        return "ignored", "it is empty"
-    if not table.written_as(column.name) and 2 * present < len(table) and column.name not in settings.coding:
-        return "ignored", "it has no heading and is mostly empty"
-    if not _is_category(table, column, settings):
-        return "input", ""
-    if column.name in table.categories or column.name in settings.coding:
-        return "categorical", ""
-    if column.has_units:
-        return "input", ""
-    levels, values = column.levels
-    filled = np.count_nonzero(~np.isnan(values))
-    if len(levels) == 1 and filled == len(table) > 1:
-        return "ignored", "it is the same in every row"
-    if _REMARKS.fullmatch(key) and (len(levels) == filled or 4 * filled < len(table)):
-        return "ignored", "it holds remarks"
-    if len(levels) == filled >= _FEWEST_TO_JUDGE:
-        return "ignored", "its texts are all different"
-    if len(levels) > limits.LEVELS or (len(levels) > 0.9 * filled and filled >= 50):
-        return "ignored", f"it has {len(levels):,} different texts, too many to learn from"
-    if {level.lower() for level in levels} in ({"t", "v", "s"}, {"training", "validation", "test"}):
-        return "ignored", "it looks like a partition column; name it in partition_column to use it"
-    return "categorical", _mixed(column)
+def _propose_structure(table: DataTable, settings: Settings, roles: Roles, names: list[str], rows: Ints) -> None:
+    """Gives the roles time and group, where no column has them yet and the settings leave that open."""
+    described = roles.having("input", "categorical", "ignored", "time", "group")
+    everything = [table.column(name, settings) for name in described]
 
+    def candidates(*kinds: Role) -> list[DataColumn]:
+        return [column for column in everything if column.name in names and roles.role[column.name] in kinds]
 
-def _mixed(column: DataColumn) -> str:
-    mixed = column.kind == "category" and column.count(*VALUES) > column.count(Holds.BOOLEAN)
-    return "it has more texts than numbers" if mixed else ""
+    def is_open(role: Role, *orders: str) -> bool:
+        return not roles.the(role) and role not in settings.given and settings.partition_order in (role, *orders)
 
+    def give(role: Role, found: Finding | None) -> None:
+        if found:
+            if roles.role[found.name] == "ignored" or not proposals.is_learnable(table.column(found.name), role, rows):
+                roles.unused.add(found.name)
+            roles.role[found.name], roles.reason[found.name] = role, found.reason
 
-def _names_rows(table: DataTable, heading: str, values: Floats, rows: Ints) -> str:
-    """Why the values, which stand in these rows, only tell rows apart. Empty if they may measure something."""
-    written = table.written_as(heading)
-    is_id = _ID.search(written)
-    if len(values) < _FEWEST_TO_JUDGE or not (is_id or _COUNTER.search(heading_key(written))):
-        return ""
-    if (values != np.round(values)).any() or len(np.unique(values)) < len(values):
-        return ""
-    if is_id:
-        return "it is an id"
-    # A counter keeps its range when the table is sorted by another column.
-    shuffled = len(values) >= _FEWEST_SHUFFLED and np.ptp(values) < len(table)
-    return "it counts the rows" if shuffled or abs(np.median(np.diff(values) / np.diff(rows))) == 1 else ""
-
-
-def _by_numbers(table: DataTable, column: DataColumn, training: Ints, settings: Settings) -> tuple[Role, str] | None:
-    """From the training rows alone, so that no number in a test row can change the model."""
-    values = column.amounts(settings.dash)[training]
-    if len(values) < 2 or column.name in settings.coding:
-        return None
-    present = ~np.isnan(values)
-    if column.kind == "number" and (reason := _names_rows(table, column.name, values[present], training[present])):
-        return "ignored", reason
-    if column.faults(settings.dash):
-        return None
-    if not present.any():
-        return "ignored", "it is empty in every training row"
-    if (values == values[0]).all():
-        everywhere = (column.amounts(settings.dash) == values[0]).all()
-        return "ignored", f"it is the same in every {'' if everywhere else 'training '}row"
-    codes = training[column.typed.holds[training] == Holds.CODE]
-    if len(codes) and len(str(column.cells[codes[0]]).strip()) > 2:
-        if len(np.unique(column.levels[1][training])) > min(0.9 * len(training), limits.LEVELS):
-            return "ignored", "it holds codes that are nearly all different"
-        return "categorical", f"it holds codes such as {column.cells[codes[0]]}"
-    return None
+    if is_open("time", "automatic", "sequential"):
+        give("time", find_time(candidates("input", "ignored"), everything, rows))
+    if is_open("time", "sequential"):
+        give("time", find_counter(candidates("input"), rows))
+    if is_open("group", "automatic"):
+        give("group", find_group(candidates("input", "categorical", "ignored"), everything, rows))

@@ -1,18 +1,59 @@
-"""Which rows are for training, validation and test."""
+"""Which rows are held out from which: the partition, and every fold within it.
+
+Whatever holds rows out gets them here, so three rules hold everywhere. Rows with a time are judged from earlier rows
+only. A group stays on one side. So do the copies of a row.
+"""
 
 import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from xlnn.arrays import Ints
-from xlnn.data.dataset import PARTITIONS
+from xlnn.arrays import Bools, Ints
+from xlnn.data.dataset import PARTITIONS, Rows
 from xlnn.problems import Problem
 from xlnn.reading.column import DataColumn
 from xlnn.reading.labels import counted, level_key, quoted
 from xlnn.settings import Settings
 
+NEVER = -1
+"""In place of a fold's number, for a row that no fold holds out."""
 _WORDS = (("t", "train", "training"), ("v", "val", "valid", "validate", "validation"), ("s", "test", "testing"))
 _PARTS = {word: part for part, words in enumerate(_WORDS) for word in words}
+_EARLIEST = 0.5
+"""The share of the rows that folds in time only learn from."""
+
+
+class Folds(NamedTuple):
+    of_row: Ints
+    """(rows,): the fold that holds each row out, or NEVER."""
+    seen: Bools
+    """(folds, rows): the rows that each fold learns from."""
+
+    def take(self, rows: Ints | slice) -> "Folds":
+        return Folds(self.of_row[rows], self.seen[:, rows])
+
+    def pairs(self) -> Iterator[tuple[Ints, Ints]]:
+        """For each fold, the rows to learn from and the rows to predict."""
+        for fold, seen in enumerate(self.seen):
+            yield np.flatnonzero(seen), np.flatnonzero(self.of_row == fold)
+
+
+def partition(rows: Rows, order: str, settings: Settings) -> Ints:
+    """Each row's position in PARTITIONS. `order` is a value of partition_order."""
+    if order == "time":
+        return _cut(_time_ranks(rows), settings.partition)
+    if order == "group":
+        keys = random_keys(rows.units.max() + 1, settings.partition_seed)
+        return _cut(np.argsort(np.argsort(keys, kind="stable"))[rows.units], settings.partition)
+    if order == "random" or rows.copy_of is None:
+        return draw_parts(len(rows), settings)
+    # A copy goes where the first of its kind does, and all other rows stay where Analytic Solver has them.
+    if order == "sequential":
+        originals, kinds = np.unique(rows.copy_of, return_inverse=True)
+        return draw_parts(len(originals), settings)[kinds]
+    return draw_parts(len(rows), settings)[rows.copy_of]
 
 
 def random_keys(n: int, seed: int) -> Ints:
@@ -27,11 +68,11 @@ def random_keys(n: int, seed: int) -> Ints:
 
 
 def draw_parts(n: int, settings: Settings) -> Ints:
-    """Each row's position in PARTITIONS."""
+    """Each row's position in PARTITIONS, for rows that have nothing to do with each other."""
     training, validation = (math.floor(round(n * share / 100, 9) + 0.5) for share in settings.partition[:2])
     validation = min(validation, n - training) if settings.partition[2] else n - training
     parts = np.repeat(np.arange(len(PARTITIONS)), [training, validation, n - training - validation])
-    if settings.partition_order == "random":
+    if settings.partition_order != "sequential":
         parts[np.argsort(random_keys(n, settings.partition_seed), kind="stable")] = parts.copy()
     return parts
 
@@ -43,10 +84,76 @@ def read_parts(column: DataColumn, rows: Ints) -> Ints:
     if len(wrong := rows[parts < 0]):
         first = int(wrong[0])
         found = f"holds {quoted(column.cells[first])}" if labels[positions[first]] else "is empty"
-        others = f" The same goes for {counted(len(wrong) - 1, 'other cell')}." * (len(wrong) > 1)
+        others = f" The same goes for {counted(len(wrong) - 1, 'other cell')}." if len(wrong) > 1 else ""
         raise Problem(
             f"In the partition column {column.name}, {column.place(first)} {found}. "
             f"Write t, v or s (or training, validation or test) in every row.{others}",
             column.at(first),
         )
     return parts
+
+
+def fold_of_row(rows: Rows, count: int, rng: np.random.Generator | None) -> Ints:
+    """Into at most `count` folds, and none where the rows cannot be parted. Without `rng`, neighbours share a fold.
+
+    With a time, the folds are stretches of the later rows, in order.
+    """
+    if rows.time is not None:
+        stretches = _cut(_time_ranks(rows), [_EARLIEST, *[(1 - _EARLIEST) / count] * count])
+        return np.unique(stretches, return_inverse=True)[1] + NEVER
+    of_row = np.unique(_cut(_unit_ranks(rows, rng), [1] * count), return_inverse=True)[1]
+    return of_row if of_row.any() else of_row + NEVER
+
+
+def learns_from(rows: Rows, of_row: Ints, fold: int | Ints) -> Bools:
+    """Which rows a fold learns from: all the others or, with a time, those before it."""
+    return np.asarray(of_row != fold if rows.time is None else of_row < fold)
+
+
+def folds(rows: Rows, count: int, rng: np.random.Generator | None) -> Folds:
+    of_row = fold_of_row(rows, count, rng)
+    return Folds(of_row, learns_from(rows, of_row, np.arange(of_row.max() + 1)[:, None]))
+
+
+def dealt_folds(rows: int, judged: int, count: int) -> Folds:
+    """For independent rows that are in random order already: the first `judged` are dealt out like cards."""
+    of_row = np.where(np.arange(rows) < judged, np.arange(rows) % count, NEVER)
+    return Folds(of_row, of_row != np.arange(count)[:, None])
+
+
+def hold_out(rows: Rows, share: float, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """The rows to learn from, and about that share of the rows to predict."""
+    ranks = _unit_ranks(rows, rng) if rows.time is None else _time_ranks(rows)
+    held_out = _cut(ranks, [1 - share, share]) == 1
+    return np.flatnonzero(~held_out), np.flatnonzero(held_out)
+
+
+def bootstrap(rows: Rows, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Rows, or whole groups, drawn with replacement, and those that were never drawn. It takes three to draw from."""
+    count = rows.units.max() + 1
+    while True:
+        times = np.bincount(rng.integers(count, size=count), minlength=count)
+        if 1 < np.count_nonzero(times) < count:
+            return np.repeat(np.arange(len(rows)), times[rows.units]), np.flatnonzero(times[rows.units] == 0)
+
+
+def _time_ranks(rows: Rows) -> Ints:
+    assert rows.time is not None
+    return np.unique(rows.time, return_inverse=True)[1]
+
+
+def _unit_ranks(rows: Rows, rng: np.random.Generator | None) -> Ints:
+    return rows.units if rng is None else rng.permutation(rows.units.max() + 1)[rows.units]
+
+
+def _cut(ranks: Ints, shares: Sequence[float]) -> Ints:
+    """Each row's part. Rows of one rank stay together, and the parts follow each other in the order of the ranks.
+
+    A cut lies where it comes nearest to the shares. Every part that has a share gets a rank, for as long as they last.
+    """
+    sizes, wanted = np.bincount(ranks), np.flatnonzero(shares)
+    middles = (np.cumsum(sizes) - sizes / 2) / len(ranks)
+    ends = np.searchsorted(middles, np.cumsum(shares)[wanted[:-1]] / sum(shares))
+    before = np.arange(1, len(wanted))
+    spare = np.maximum.accumulate(np.clip(ends - before, 0, max(0, len(sizes) - len(wanted))))
+    return wanted[np.searchsorted(before + spare, ranks, side="right")]

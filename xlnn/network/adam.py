@@ -41,7 +41,9 @@ class Adam:
         w -= self._work
 
 
-def adam(architecture: Architecture, w: Floats, x: Floats, y: Floats, settings: Settings) -> Trainer:
+def adam(
+    architecture: Architecture, w: Floats, x: Floats, y: Floats, settings: Settings, weight: Floats | None = None
+) -> Trainer:
     moments = Adam(w)
 
     def sweep(w: Floats, order: Ints, rate: float) -> None:
@@ -49,4 +51,4 @@ def adam(architecture: Architecture, w: Floats, x: Floats, y: Floats, settings: 
         for rows in batches(order, settings):
             moments.step(w, errors_and_gradient(architecture, network, x[rows], y[rows])[1], rate)
 
-    return in_steps(sweep, lambda w: outputs(architecture.network(w), x) - y, architecture, w, len(x), settings)
+    return in_steps(sweep, lambda w: outputs(architecture.network(w), x) - y, architecture, w, len(x), settings, weight)

@@ -9,14 +9,16 @@ from xlnn.network.steps import Sweep, batches, in_steps
 from xlnn.settings import Settings
 
 
-def backprop(architecture: Architecture, w: Floats, x: Floats, y: Floats, settings: Settings) -> Trainer:
+def backprop(
+    architecture: Architecture, w: Floats, x: Floats, y: Floats, settings: Settings, weight: Floats | None = None
+) -> Trainer:
     if settings.batch_size == 1:
         from xlnn.network.per_record import per_record  # numba is slow to import
 
         sweep, errors = per_record(architecture, x, y, settings.momentum, settings.error_tolerance)
     else:
         sweep, errors = _per_batch(architecture, x, y, settings), lambda w: outputs(architecture.network(w), x) - y
-    return in_steps(sweep, errors, architecture, w, len(x), settings)
+    return in_steps(sweep, errors, architecture, w, len(x), settings, weight)
 
 
 def _per_batch(architecture: Architecture, x: Floats, y: Floats, settings: Settings) -> Sweep:

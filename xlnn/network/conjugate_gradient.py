@@ -4,12 +4,14 @@ import numpy as np
 
 from xlnn.arrays import Floats
 from xlnn.network.architecture import Architecture
-from xlnn.network.gradients import Epoch, Trainer, errors_and_gradient
+from xlnn.network.gradients import Epoch, Trainer, errors_and_gradient, squared_sum
 
 _TRIES = 25
 
 
-def conjugate_gradient(architecture: Architecture, w: Floats, x: Floats, y: Floats, bayesian: bool = True) -> Trainer:
+def conjugate_gradient(
+    architecture: Architecture, w: Floats, x: Floats, y: Floats, bayesian: bool = True, weight: Floats | None = None
+) -> Trainer:
     """Lowers (SSE + λ·|w|²) / 2n.
 
     With `bayesian`, λ is twice MacKay's γ·MSE / |w|². Without JᵀJ to count the weights that the rows determine, γ is
@@ -18,8 +20,8 @@ def conjugate_gradient(architecture: Architecture, w: Floats, x: Floats, y: Floa
     penalized = bayesian * ~architecture.is_bias / len(x)
 
     def measure(w: Floats) -> tuple[Floats, float, Floats]:
-        errors, gradient = errors_and_gradient(architecture, architecture.network(w), x, y)
-        return errors, float(np.vdot(errors, errors)) / (2 * len(x)), gradient
+        errors, gradient = errors_and_gradient(architecture, architecture.network(w), x, y, weight=weight)
+        return errors, squared_sum(errors, weight) / (2 * len(x)), gradient
 
     errors, loss, data_slope = measure(w)
     direction, last_slope, length = np.zeros_like(w), np.zeros_like(w), 1.0

@@ -34,6 +34,11 @@ _BACK_THROUGH: dict[str, Callable[[Any, Any, int], Any]] = {
 }
 
 
+def squared_sum(errors: Floats, weight: Floats | None) -> float:
+    """Of (rows, outputs) errors."""
+    return float(np.vdot(errors, errors if weight is None else errors * weight[:, None]))
+
+
 def layer_values(network: Network, x: Floats) -> list[Floats]:
     """`x`, then each layer's (rows, neurons) values, stored neuron by neuron so that sums run along the long axis."""
     values = [x]
@@ -50,7 +55,12 @@ def outputs(network: Network, x: Floats) -> Floats:
 
 
 def errors_and_gradient(
-    architecture: Architecture, network: Network, x: Floats, y: Floats, tolerance: float = 0.0
+    architecture: Architecture,
+    network: Network,
+    x: Floats,
+    y: Floats,
+    tolerance: float = 0.0,
+    weight: Floats | None = None,
 ) -> tuple[Floats, Floats]:
     """The (rows, outputs) errors, and the flat gradient of half the squared error, averaged over the rows.
 
@@ -62,6 +72,8 @@ def errors_and_gradient(
         delta = errors[rows] = values[-1] - y[rows]
         if tolerance:
             delta = errors[rows] = delta * (np.abs(delta).max(axis=1, keepdims=True) > tolerance)
+        if weight is not None:
+            delta = delta * weight[rows, None]
         for layer in reversed(range(len(network))):
             weights, biases = architecture.places[layer]
             delta = _BACK_THROUGH[network[layer].activation](values[layer + 1], delta, 1)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from xlnn.arrays import Floats
+from xlnn.arrays import Floats, Singles
 
 
 def _softmax(z: Floats) -> Floats:
@@ -66,3 +66,10 @@ def squared_distances(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
     """(rows of a, rows of b), as the one product (a, |a|², 1) · (−2b, 1, |b|²)."""
     left = np.column_stack([a, (a**2).sum(axis=1), np.ones(len(a), a.dtype)])
     return np.asarray(left @ np.column_stack([-2 * b, np.ones(len(b), b.dtype), (b**2).sum(axis=1)]).T)
+
+
+def shortened(weights: Floats | Singles, digits: int = 7) -> Floats:
+    """Rounded to a few significant digits, since every weight is written out in a cell and in each export."""
+    exact = weights.astype(float)
+    power = 10.0 ** np.clip(digits - 1 - np.floor(np.log10(np.abs(exact) + 1e-300)), 0, 22)
+    return np.where(power < 1e22, np.round(exact * power) / power, exact)

@@ -8,7 +8,7 @@ from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
 from xlnn.arrays import Floats
 from xlnn.network.architecture import Architecture
-from xlnn.network.gradients import Epoch, Trainer, jacobian, layer_values
+from xlnn.network.gradients import Epoch, Trainer, jacobian, layer_values, squared_sum
 from xlnn.network.layers import Network
 
 _JACOBIAN_CELLS_AT_ONCE = 500_000
@@ -16,7 +16,13 @@ _TRIES = 12
 
 
 def levenberg_marquardt(
-    architecture: Architecture, w: Floats, x: Floats, y: Floats, bayesian: bool = True, caution: float = 1.0
+    architecture: Architecture,
+    w: Floats,
+    x: Floats,
+    y: Floats,
+    bayesian: bool = True,
+    caution: float = 1.0,
+    weight: Floats | None = None,
 ) -> Trainer:
     """`x` is (rows, inputs) and `y` is (rows, outputs). The output's bias is never penalized.
 
@@ -29,11 +35,13 @@ def levenberg_marquardt(
     x, network = np.asfortranarray(x), architecture.network(w)
     values = layer_values(network, x)
     errors = values[-1] - y
-    sse = float(np.vdot(errors, errors))
+    sse = squared_sum(errors, weight)
     penalty = 0.01 * float(y.var(axis=0).mean()) if bayesian else 0.0
     damping = 0.0
     while True:
-        curvature, slope = _normal_equations(architecture, network, [inputs, *(a.T for a in values[1:])], errors)
+        curvature, slope = _normal_equations(
+            architecture, network, [inputs, *(a.T for a in values[1:])], errors, weight
+        )
         size = float(w * penalized @ w)
         if not damping:
             damping = (0.05 if len(values) > 2 else 1e-9) * float(curvature.diagonal().mean()) or 1.0
@@ -50,7 +58,7 @@ def levenberg_marquardt(
                 network = architecture.network(tried)
                 values = layer_values(network, x)
                 errors = values[-1] - y
-                tried_sse = float(np.vdot(errors, errors))
+                tried_sse = squared_sum(errors, weight)
                 gain = sse - tried_sse + penalty * (size - float(tried * penalized @ tried))
                 if gain > 0:
                     break
@@ -64,7 +72,7 @@ def levenberg_marquardt(
 
 
 def _normal_equations(
-    architecture: Architecture, network: Network, values: list[np.ndarray], errors: Floats
+    architecture: Architecture, network: Network, values: list[np.ndarray], errors: Floats, weight: Floats | None
 ) -> tuple[Floats, Floats]:
     """JᵀJ and Jᵀe, from each layer's (neurons, rows) values, a block of rows at a time.
 
@@ -76,8 +84,12 @@ def _normal_equations(
     for start in range(0, len(errors), block):
         rows = slice(start, start + block)
         jt = jacobian(architecture, network, [np.ascontiguousarray(a[:, rows], np.float32) for a in values])
+        own = errors[rows].T.astype(np.float32).ravel()
+        if weight is not None:
+            root = np.tile(np.sqrt(weight[rows], dtype=np.float32), errors.shape[1])
+            jt, own = jt * root, own * root
         curvature += jt @ jt.T
-        slope += jt @ errors[rows].T.astype(np.float32).ravel()
+        slope += jt @ own
     return curvature, slope
 
 

@@ -21,15 +21,23 @@ def in_steps(
     w: Floats,
     rows: int,
     settings: Settings,
+    weight: Floats | None,
 ) -> Trainer:
-    """`errors` gives the training rows' errors from flat weights."""
+    """`errors` gives the training rows' errors from flat weights. A row comes up as often as its `weight` says."""
     rng = np.random.default_rng(settings.order_seed)
     shrink = np.where(architecture.is_bias, 1.0, 1 - settings.weight_decay)
     for epoch in count():
         w = w.copy()
-        sweep(w, rng.permutation(rows) if settings.order == "random" else np.arange(rows), rate(settings, epoch))
+        order = np.arange(rows) if weight is None else drawn_by_weight(weight, rows, rng)
+        sweep(w, rng.permutation(order) if settings.order == "random" else order, rate(settings, epoch))
         w *= shrink
         yield Epoch(w, errors(w))
+
+
+def drawn_by_weight(weight: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """Rows in their order, each within one of as often as its weight asks for: a systematic sample."""
+    ends = np.cumsum(weight)
+    return np.asarray(np.searchsorted(ends, (1 - rng.random() + np.arange(count)) / count * ends[-1]))
 
 
 def rate(settings: Settings, epochs_done: int) -> float:

@@ -48,13 +48,16 @@ class Stopping:
     """What one rescaled unit of each output is in its own units."""
     deadline: float
     """By the clock on the wall, which worker processes share."""
+    weights: tuple[Floats | None, Floats | None] = None, None
+    """How much each training row, and each validation row, counts."""
 
     def run(self, trainer: Trainer, start: Epoch, start_counts: bool, progress: Progress) -> History:
         settings = self.settings
         on_validation = settings.error_partition == "validation"
         watched = self.validation_y if on_validation else self.y
-        null = float(np.mean((watched - self.y.mean(axis=0)) ** 2))
-        variance = float(watched.var(axis=0).mean())
+        weight = self.weights[on_validation]
+        null = float(_mean_squares(watched - np.average(self.y, 0, self.weights[0]), weight).mean())
+        variance = float(_mean_squares(watched - np.average(watched, 0, weight), weight).mean())
         history, epoch, state, previous = History(start.weights), 0, start, np.inf
         ceiling = _DIVERGED * max(float(np.mean(start.errors**2)), float(self.y.var(axis=0).mean()), 1e-12)
         try:
@@ -104,11 +107,18 @@ class Stopping:
         errors = [state.errors]
         if len(self.validation_y):
             errors.append(self.validation_outputs(state.weights) - self.validation_y)
-        return np.array([np.vecdot(e.T, e.T) / len(e) for e in errors])
+        return np.array(list(map(_mean_squares, errors, self.weights)))
 
     def _acceptable(self, errors: Floats) -> bool:
         limit = self.settings.acceptable_error
         return limit is not None and bool(np.abs(errors * self.scales).max() <= limit)
+
+
+def _mean_squares(errors: Floats, weight: Floats | None) -> Floats:
+    """For each output."""
+    return np.asarray(
+        np.vecdot(errors.T, errors.T) / len(errors) if weight is None else weight @ errors**2 / weight.sum()
+    )
 
 
 def why_stopped(history: History, settings: Settings) -> str:

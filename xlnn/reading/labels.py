@@ -59,6 +59,11 @@ def heading_key(heading: str) -> str:
     return " ".join(level_key(heading).translate(_VISIBLE).split())
 
 
+def heading_words(heading: str) -> str:
+    """The words in lower case, with a space between them: `PatientID`, `patient_id` and `Patient.Id` are the same."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()))
+
+
 def did_you_mean(name: str, headings: Collection[str], spare: Iterable[str] | None = None) -> str:
     """A sentence with the nearest heading, of the `spare` ones if given, or else with the first few."""
     by_key = {heading_key(heading): heading for heading in (headings if spare is None else spare)}

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from xlnn.settings.declare import Group, unless, when
-from xlnn.settings.kinds import SEED, Choice, Kind, Names, Number, PerColumn, Shares
+from xlnn.settings.kinds import SEED, Choice, Kind, Names, Number, PerColumn, Shares, Span
 
 data = Group("Data")
 
 RESCALINGS = ("standardization", "normalization", "adjusted_normalization", "none")
-CODINGS = (*RESCALINGS, "ramp", "logistic", "cutoffs", "one_hot", "binary")
+NOT_AN_INPUT = "not_an_input"
+"""The coding of a time or a group that only decides which rows are held out."""
+CODINGS = (*RESCALINGS, "ramp", "logistic", "cutoffs", "one_hot", "binary", NOT_AN_INPUT)
 _DRAWN = when("partition_column", None)
 _MANUAL = unless("method", "automatic")
 
@@ -24,6 +26,16 @@ class DataSettings:
     inputs: tuple[str, ...] = data((), Names(), "The columns to predict from. Default: all that fit.", on_sheet=False)
     categorical: tuple[str, ...] = data((), Names(), "Inputs whose values are labels, not amounts.", on_sheet=False)
     ignore: tuple[str, ...] = data((), Names(), "Columns to leave out.", on_sheet=False)
+    time: str | None = data(
+        None, Kind(), "The column that says when a row happened, or none. Default: as proposed.", on_sheet=False
+    )
+    group: str | None = data(
+        None, Kind(), "The column that says whom or what a row is about, or none. Default: as proposed.", on_sheet=False
+    )
+    weight: str | None = data(None, Kind(), "A column that says how much each row counts.", on_sheet=False)
+    output_range: tuple[float, float] | str = data(
+        "automatic", Span(), "The values that the output can take, such as 0:100, or 0: for no upper limit."
+    )
     coding: Mapping[str, tuple[str | None, float | None, float | None]] = data(
         {},
         PerColumn("Age=ramp:20:60,Colour=binary", coding=Choice(*CODINGS), low=Number(), high=Number()),
@@ -37,10 +49,13 @@ class DataSettings:
         (60.0, 20.0, 20.0), Shares(), "Percentages of the rows for training, validation and test.", _DRAWN
     )
     partition_order: str = data(
-        "random", Choice("random", "sequential"), "Draw the rows at random, or take them from the top down.", _DRAWN
+        "automatic",
+        Choice("automatic", "random", "sequential", "time", "group"),
+        "Which rows are held out. Automatic takes the latest, or whole groups, or else rows at random.",
+        _DRAWN,
     )
     partition_seed: int = data(
-        12345, SEED, "The same seed draws the same rows.", _DRAWN, when("partition_order", "random")
+        12345, SEED, "The same seed draws the same rows.", _DRAWN, unless("partition_order", "sequential", "time")
     )
     missing: str = data(
         "fill", Choice("fill", "drop", "refuse"), "A gap in an input: fill it with the median, drop the row, or stop."

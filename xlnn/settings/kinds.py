@@ -202,6 +202,36 @@ class Shares(Kind):
         return "/".join(f"{share:.12g}" for share in (value if value[2] else value[:2]))
 
 
+class Span(Kind):
+    """The word automatic, or the lowest and the highest value. An end that is left out is infinite."""
+
+    @property
+    def expects(self) -> str:
+        return "automatic, none, or the lowest and the highest value, such as 0:100, or 0: for no upper limit"
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return ("automatic", "none", "0:", "0:1", "0:100")
+
+    def parse(self, value: object) -> tuple[float, float] | str:
+        if as_word(value) == "automatic":
+            return "automatic"
+        ends = ["", ""] if as_word(value) == "none" else value.split(":") if isinstance(value, str) else as_list(value)
+        low, high = (
+            endless if as_word(end) in ("", "none") or end == endless else as_number(end)
+            for end, endless in zip(ends, (-math.inf, math.inf), strict=True)
+        )
+        if low >= high:
+            raise ValueError(value)
+        return low, high
+
+    def show(self, value: tuple[float, float] | str) -> Shown:
+        if isinstance(value, str):
+            return value
+        ends = [f"{end:.15g}" if math.isfinite(end) else "" for end in value]
+        return ":".join(ends) if any(ends) else "none"
+
+
 class PerColumn(Kind):
     """A few values for each of some columns: `Age=ramp:20:60,Colour=binary`, or a mapping. An empty one is None."""
 

@@ -38,7 +38,9 @@ class NetworkSettings:
     bias: str = network("on", Choice("on", "off", "hidden", "output"), "Which layers have a bias: on is all.", _MANUAL)
     seed: int | None = network(12345, SEED, "The seed of the starting weights. Blank takes the clock.")
     start_from: str | None = network(None, Kind(), "Go on from `stored`, or from a range or file of weights.", _MANUAL)
-    refit: bool = network(False, Switch(), "After scoring, train again on all rows and store that model.")
+    refit: bool | None = network(
+        None, Switch(), "After scoring, train again on all rows and store that model. Blank: on for a time or groups."
+    )
     workers: int = network(0, Whole(0, 4096), "Cores to use; 0 is all. The result is the same for any number.")
 
     regularization: bool = training(

@@ -31,7 +31,7 @@ def align(model: Model, inputs: Sequence[Variable], targets: Sequence[Variable])
         )
     features = (item._replace(input=columns[_key(model.coding.inputs[item.input])]) for item in model.coding.features)
     ordered = (_with_levels(stored[_key(item)], item.levels) for item in inputs)
-    model = replace(model, coding=replace(model.coding, inputs=tuple(ordered), features=tuple(features)))
+    model = replace(model, coding=replace(model.coding, inputs=tuple(ordered), features=tuple(features)), typical=None)
     return _with_targets(model, np.array([[*map(_key, model.targets)].index(_key(target)) for target in targets]))
 
 

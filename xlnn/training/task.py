@@ -4,18 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from xlnn.arrays import Floats
-from xlnn.data.dataset import Variable
+from xlnn.data.dataset import Rows, Variable
 from xlnn.model import Model
 from xlnn.progress import Progress, quiet
 from xlnn.settings import Settings
-
-
-class Rows(NamedTuple):
-    """(rows, inputs) and (rows, targets), as in a Dataset."""
-
-    x: Floats
-    y: Floats
 
 
 @dataclass(frozen=True)
@@ -31,6 +26,20 @@ class Task:
     """For `start_from`: the stored model, or a table of weights with a row a neuron, padded with NaN."""
     intervals: bool = True
     progress: Progress = quiet
+
+
+class OutOfFold(NamedTuple):
+    """Training rows, and their (rows, targets) predictions by models that had not learned from them."""
+
+    rows: Rows
+    predicted: Floats
+    gate: int | None = None
+    """The coded input that is 1 for the rows that are like these, where the model tells kinds of row apart."""
+
+    @property
+    def rmse(self) -> Floats:
+        squares = np.nan_to_num(self.rows.y - self.predicted) ** 2
+        return np.asarray(np.sqrt(np.average(squares, axis=0, weights=self.rows.weight)))
 
 
 class Listing(NamedTuple):
@@ -68,3 +77,5 @@ class Trained:
     """Those that a manual method used: it may change the method or the rate, where the user gave none."""
     interrupted: bool = False
     """Whether the user stopped training, so that whatever would follow it should not start."""
+    out_of_fold: Sequence[OutOfFold] = ()
+    """What the intervals are made from. Of two, the first is for known groups and the second for new ones."""

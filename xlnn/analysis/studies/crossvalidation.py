@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from xlnn.analysis.baselines import linear_regression
-from xlnn.analysis.studies.study import Work, check_size, open_rows, run_study, start_notes, train_on
+from xlnn.analysis.studies.study import Work, check_size, open_rows, run_study, start_notes, train_on, weights_of
 from xlnn.arrays import Floats, Ints
 from xlnn.data.dataset import Dataset
-from xlnn.data.learn_coding import learn_coding
+from xlnn.data.splits import bootstrap, fold_of_row, hold_out, learns_from
 from xlnn.problems import Problem
 from xlnn.progress import Progress, quiet
 from xlnn.reading.labels import counted, in_words
@@ -52,6 +52,7 @@ class _Errors(NamedTuple):
 
     trained_on: int
     held_out: int
+    weight: float
     squared: Floats
     absolute: Floats
     about_mean: Floats
@@ -60,15 +61,26 @@ class _Errors(NamedTuple):
 
 def crossvalidate(dataset: Dataset, settings: Settings, progress: Progress = quiet) -> CrossValidation:
     """On all rows but the test rows. Each split learns its own coding."""
-    rows, bootstrap = len(open_rows(dataset)), settings.resampling == "bootstrap"
-    if rows < 4 or (not bootstrap and settings.folds > rows):
+    open_to_it, notes = dataset.rows.take(open_rows(dataset)), start_notes(settings)
+    if dataset.time:
+        notes.append(f"Each fold is a stretch of the later half of {dataset.time}, predicted from all rows before it.")
+        settings = replace(settings, resampling="k_fold")
+    elif dataset.group:
+        notes.append(f"Each split holds out all rows of some of {dataset.group}.")
+    rows, resampled = len(open_to_it), settings.resampling == "bootstrap"
+    if rows < 4 or (not resampled and settings.folds > rows):
         mend = (
             "to cross-validate. Add rows" if rows < 4 else f"for {settings.folds:,} folds. Give folds at most {rows:,}"
         )
         raise Problem(f"The table has {counted(rows, 'row')} outside the test partition, too few {mend}.")
+    # Rows that must stay together may allow fewer folds.
+    most = int(fold_of_row(open_to_it, 3 if resampled else settings.folds, None).max()) + 1
+    if most < (3 if resampled else 2):
+        raise Problem("The rows are of too few different times, groups or values to cross-validate. Add rows.")
+    settings = replace(settings, folds=most)
     repeats = settings.repeats if settings.resampling == "repeated" else 1
-    count = settings.resamples if bootstrap else settings.folds * repeats
-    check_size(count, "Lower resamples" if bootstrap else "Lower folds or repeats")
+    count = settings.resamples if resampled else settings.folds * repeats
+    check_size(count, "Lower resamples" if resampled else "Lower folds or repeats")
     shares = [share for share in _CURVE_SHARES if settings.learning_curve and share * rows / 2 >= _FEWEST_CURVE_ROWS]
     items = [_Split(number) for number in range(count)]
     items += [_Split(number, share) for share in shares for number in range(min(count, _CURVE_SPLITS))]
@@ -83,14 +95,13 @@ def crossvalidate(dataset: Dataset, settings: Settings, progress: Progress = qui
     names = [target.name for target in dataset.targets]
     scores, curve = _scores(names, list(whole.values())), _curve(names, done if shares else {})
     splits = _splits(names, {split.number: outcome for split, outcome in study.results if split.share == 1})
-    scheme = counted(count, "bootstrap sample") if bootstrap else f"{settings.folds:,} folds"
+    scheme = counted(count, "bootstrap sample") if resampled else f"{settings.folds:,} folds"
     scheme += f", cut {repeats:,} times," * (repeats > 1) + f" of {rows:,} rows"
-    notes = start_notes(settings)
     if failed:
         notes.append(
             f"{counted(len(failed), 'fit')} failed, and both models' figures leave those splits out. {failed[0][1]}"
         )
-    if bootstrap:
+    if resampled:
         notes.append("A bootstrap sample holds only about 63% of the distinct rows, so its errors run high.")
     verdicts = [_verdict(name, scores, splits) for name in names] + [_outlook(name, curve) for name in names]
     summary = [*filter(None, verdicts), study.work.sentence]
@@ -99,47 +110,54 @@ def crossvalidate(dataset: Dataset, settings: Settings, progress: Progress = qui
 
 def split_rows(dataset: Dataset, settings: Settings, number: int) -> tuple[Ints, Ints]:
     """The training and the held-out rows of one split."""
-    rows = open_rows(dataset)
+    positions = open_rows(dataset)
+    rows = dataset.rows.take(positions)
     if settings.resampling == "bootstrap":
-        rng = np.random.default_rng([seed_of(settings), number])
-        while True:
-            drawn = rng.choice(rows, len(rows))
-            if 1 < len(np.unique(drawn)) < len(rows):
-                return np.sort(drawn), np.setdiff1d(rows, drawn)
-    repeat, fold = divmod(number, settings.folds)
-    # Rows that are partitioned from the top down are in an order that matters, so neighbours stay in one fold.
-    in_order = settings.partition_order == "sequential" and settings.resampling == "k_fold"
-    order = rows if in_order else np.random.default_rng([seed_of(settings), repeat]).permutation(rows)
-    held_out = np.sort(order[fold * len(rows) // settings.folds : (fold + 1) * len(rows) // settings.folds])
-    return np.setdiff1d(rows, held_out), held_out
+        learned, held_out = bootstrap(rows, np.random.default_rng([seed_of(settings), number]))
+    else:
+        repeat, fold = divmod(number, settings.folds)
+        # Rows that are partitioned from the top down are in an order that matters, so neighbours stay in one fold.
+        in_order = settings.partition_order == "sequential" and settings.resampling == "k_fold"
+        of_row = fold_of_row(
+            rows, settings.folds, None if in_order else np.random.default_rng([seed_of(settings), repeat])
+        )
+        learned = np.flatnonzero(learns_from(rows, of_row, fold))
+        held_out = np.flatnonzero(of_row == fold)
+    return positions[learned], positions[held_out]
 
 
 def _fit(dataset: Dataset, split: _Split, settings: Settings) -> _Errors:
     seed = seed_of(settings)
     rows, held_out = split_rows(dataset, settings, split.number)
-    distinct = np.random.default_rng([seed, split.number, 1]).permutation(np.unique(rows))
-    distinct = distinct[: math.ceil(split.share * len(distinct))]
-    rows = rows[np.isin(rows, distinct)]
+    rng = np.random.default_rng([seed, split.number, 1])
+
+    def parted(rows: Ints, share: float) -> tuple[Ints, Ints]:
+        distinct = np.unique(rows)
+        is_held = np.isin(rows, distinct[hold_out(dataset.rows.take(distinct), share, rng)[1]])
+        return rows[~is_held], rows[is_held]
+
+    rows = parted(rows, split.share)[1]
     # Early stopping and the choice among runs get rows of their own, since the held-out ones must steer nothing.
     steered = settings.error_partition == "validation" or (settings.runs > 1 and settings.keep != "average")
-    watched = np.sort(distinct[: max(1, len(distinct) // 4) if steered else 0])
-    learned = rows[~np.isin(rows, watched)]
-    model = train_on(dataset, settings, seed, learned, watched).model
+    learned, watched = parted(rows, 0.25 if steered else 0)
+    model = train_on(dataset, settings, seed, learned, np.unique(watched)).model
 
-    x, y = dataset.x, dataset.y
-    line = linear_regression(learn_coding(dataset.inputs, x[rows], Settings()), x[rows], y[rows])
+    x, y, weight, everything = dataset.x, dataset.y, weights_of(dataset, held_out), open_rows(dataset)
+    line = linear_regression(dataset.inputs, dataset.rows.take(rows))
     errors = np.array([model.predict(x[held_out]), line(x[held_out])]) - y[held_out]
-    about_mean = ((y[held_out] - y[open_rows(dataset)].mean(axis=0)) ** 2).sum(axis=0)
-    about_mean *= np.ptp(y[open_rows(dataset)], axis=0) > 0
-    training = ((model.predict(x[learned]) - y[learned]) ** 2).mean(axis=0)
-    return _Errors(len(rows), len(held_out), (errors**2).sum(axis=1), np.abs(errors).sum(axis=1), about_mean, training)
+    about_mean = weight @ (y[held_out] - np.average(y[everything], 0, weights_of(dataset, everything))) ** 2
+    about_mean *= np.ptp(y[everything], axis=0) > 0
+    training = np.average((model.predict(x[learned]) - y[learned]) ** 2, 0, weights_of(dataset, learned))
+    return _Errors(
+        len(rows), len(held_out), weight.sum(), weight @ errors**2, weight @ np.abs(errors), about_mean, training
+    )
 
 
 def _scores(names: list[str], splits: list[_Errors]) -> pd.DataFrame:
-    n = sum(split.held_out for split in splits)
+    n = sum(split.weight for split in splits)
     squared, absolute = np.sum([(split.squared, split.absolute) for split in splits], axis=0)
     total = np.sum([split.about_mean for split in splits], axis=0)
-    each = np.sqrt([split.squared / split.held_out for split in splits])
+    each = np.sqrt([split.squared / split.weight for split in splits])
     return pd.DataFrame(
         {
             "Output": name,
@@ -158,7 +176,7 @@ def _splits(names: list[str], outcomes: dict[int, _Errors | Problem]) -> pd.Data
     rows = [
         [name, number + 1, *[math.nan] * 4, "failed"]
         if isinstance(one, Problem)
-        else [name, number + 1, one.trained_on, one.held_out, *np.sqrt(one.squared[:, at] / one.held_out), ""]
+        else [name, number + 1, one.trained_on, one.held_out, *np.sqrt(one.squared[:, at] / one.weight), ""]
         for at, name in enumerate(names)
         for number, one in outcomes.items()
     ]
@@ -173,7 +191,7 @@ def _curve(names: list[str], done: dict[_Split, _Errors]) -> pd.DataFrame:
     for at, name in enumerate(names):
         for share in shares if numbers and len(shares) > 1 else ():
             splits = [done[_Split(number, share)] for number in numbers]
-            held_out = np.sqrt(sum(split.squared[:, at] for split in splits) / sum(split.held_out for split in splits))
+            held_out = np.sqrt(sum(split.squared[:, at] for split in splits) / sum(split.weight for split in splits))
             training = math.sqrt(np.mean([split.training_mse[at] for split in splits]))
             rows.append([name, round(np.mean([split.trained_on for split in splits])), *held_out, training])
     return pd.DataFrame(rows, columns=["Output", "Training rows", NETWORK, LINE, "Network on its training rows"])

@@ -11,6 +11,7 @@ from scipy.special import fdtrc, stdtr
 from xlnn.analysis.statistics import basic_statistics, bin_edges
 from xlnn.arrays import Floats, Ints
 from xlnn.data.dataset import Variable
+from xlnn.data.names import respell
 from xlnn.data.prepare import prepare, read_variables
 from xlnn.data.roles import assign_roles
 from xlnn.problems import Problem, Problems
@@ -47,9 +48,10 @@ class Exploration:
 
 def explore(table: DataTable, settings: Settings) -> Exploration:
     """Needs no target. The figures describe every row; the advice leads to choices, so it leaves out the test rows."""
-    roles = assign_roles(table, settings)
+    with Problems() as problems:
+        roles = assign_roles(table, respell(table, settings, problems), problems)
     outputs = roles.having("output")
-    names = (*outputs, *roles.having("input", "categorical"))
+    names = (*outputs, *roles.inputs)
     if not names or not len(table):
         raise Problem("There is nothing to explore. Give the table some rows, and a column the role input.", table.area)
     with Problems() as problems:

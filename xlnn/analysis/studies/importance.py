@@ -11,7 +11,7 @@ import pandas as pd
 
 from xlnn.analysis.studies.study import Work, error_units, run_study, units_notes
 from xlnn.arrays import Floats, Ints
-from xlnn.data.dataset import Dataset, Variable
+from xlnn.data.dataset import Dataset, Rows, Variable
 from xlnn.model import Model
 from xlnn.problems import Problem
 from xlnn.progress import Progress, quiet
@@ -55,7 +55,7 @@ def importance(dataset: Dataset, model: Model, settings: Settings, progress: Pro
     rows = rows[np.isfinite(model.predict(dataset.x[rows])).all(axis=1)]
     if len(rows) < 2:
         raise Problem("Importance needs at least 2 rows that the model can predict. Add rows, and train again.")
-    mse = _mse(model, dataset.x[rows], dataset.y[rows], error_units(dataset))
+    mse = _mse(model, dataset.rows.take(rows), error_units(dataset))
     study = run_study(
         partial(_probe, dataset, model, rows, seed), range(len(dataset.inputs)), settings, progress, "input"
     )
@@ -108,23 +108,30 @@ def _unseen_rows(dataset: Dataset, model: Model) -> tuple[Ints, str, list[str]]:
     return training, "training", [caveat]
 
 
-def _mse(model: Model, x: Floats, y: Floats, units: Floats) -> float:
-    return float(np.nanmean(((model.predict(x) - y) / units) ** 2))
+def _mse(model: Model, rows: Rows, units: Floats) -> float:
+    return float(_mean(((model.predict(rows.x) - rows.y) / units) ** 2, rows).mean())
+
+
+def _mean(values: Floats, rows: Rows) -> Floats:
+    """For each column, over the rows that have a prediction."""
+    known = np.isfinite(values).all(axis=1)
+    return np.asarray(np.average(values[known], 0, None if rows.weight is None else rows.weight[known]))
 
 
 def _probe(dataset: Dataset, model: Model, rows: Ints, seed: int, column: int, settings: Settings) -> _Probe:
-    x, y, units = dataset.x[rows], dataset.y[rows], error_units(dataset)
+    probed, units = dataset.rows.take(rows), error_units(dataset)
+    x = probed.x
     # Every input gets the same shuffles, so that chance does not come between them.
     rng, own, shuffled = np.random.default_rng([seed, 1]), x[:, column].copy(), []
     for _ in range(settings.shuffles):
         x[:, column] = rng.permutation(own)
-        shuffled.append(_mse(model, x, y, units))
+        shuffled.append(_mse(model, probed, units))
 
     variable = dataset.inputs[column]
     values, sample, means = _grid(variable, dataset.x[dataset.parts["training"], column]), x[:_CURVE_ROWS], []
     for value in values:
         sample[:, column] = value
-        means.append(np.nanmean(model.predict(sample), axis=0))
+        means.append(_mean(model.predict(sample), probed.take(slice(_CURVE_ROWS))))
     labels = [variable.levels[int(value)] for value in values] if variable.kind == "category" else values
     curve = pd.DataFrame(means, pd.Index(labels, name=variable.name), [target.name for target in dataset.targets])
     return _Probe(np.array(shuffled), curve)

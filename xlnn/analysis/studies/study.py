@@ -19,7 +19,7 @@ from xlnn.progress import Progress
 from xlnn.reading.labels import counted
 from xlnn.settings import Settings
 from xlnn.training.fit import train
-from xlnn.training.task import Rows, Task, Trained
+from xlnn.training.task import Task, Trained
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -117,7 +117,7 @@ def train_on(
 ) -> Trained:
     """From random weights, with the coding learned from `rows` alone. `watched` stand in for the validation rows."""
     columns = list(range(len(dataset.inputs)) if columns is None else columns)
-    training, validation = (Rows(dataset.x[part][:, columns], dataset.y[part]) for part in (rows, watched))
+    training, validation = (replace(dataset.rows.take(part), x=dataset.x[part][:, columns]) for part in (rows, watched))
     inputs = tuple(dataset.inputs[column] for column in columns)
     parts = {"validation": validation} if len(watched) else {}
     trained = train(Task(inputs, dataset.targets, training, settings, seed % 2**32, parts, intervals=False))
@@ -129,6 +129,12 @@ def train_on(
 def open_rows(dataset: Dataset) -> Ints:
     """The rows that a study may draw from: all but the test rows."""
     return np.union1d(dataset.parts["training"], dataset.parts["validation"]).astype(np.intp)
+
+
+def weights_of(dataset: Dataset, rows: Ints) -> Floats:
+    """How much each of the rows counts, on a scale on which a row of the dataset counts 1 on average."""
+    weight = dataset.rows.weight
+    return np.ones(len(rows)) if weight is None else weight[rows] / weight.mean()
 
 
 def error_units(dataset: Dataset) -> Floats:

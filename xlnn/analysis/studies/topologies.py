@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xlnn.analysis.studies.study import Work, error_units, open_rows, run_study, train_on
+from xlnn.analysis.studies.study import Work, error_units, open_rows, run_study, train_on, weights_of
 from xlnn.arrays import Ints
 from xlnn.data.dataset import Dataset
+from xlnn.data.splits import hold_out
 from xlnn.problems import Problem
 from xlnn.progress import Progress
 from xlnn.reading.labels import listed
@@ -111,7 +112,9 @@ def _fit(dataset: Dataset, redraw: bool, item: tuple[Topology, int], settings: S
     trained = train_on(dataset, settings, seed, rows, watched, columns)
     squares = [
         ((trained.model.predict(dataset.x[part][:, columns]) - dataset.y[part]) / error_units(dataset)) ** 2
+        * (weights_of(dataset, part) / weights_of(dataset, part).mean())[:, None]
         for part in (rows, held_out)
+        if len(part)
     ]
     weights = architecture_for(settings, len(trained.model.coding.features), len(dataset.targets)).count
     validation = float(squares[1].mean()) if len(held_out) else math.nan
@@ -122,9 +125,10 @@ def _fit(dataset: Dataset, redraw: bool, item: tuple[Topology, int], settings: S
 
 def _redrawn(dataset: Dataset, seed: int) -> tuple[Ints, Ints]:
     """As many validation rows as the partition has or, if it has none, a quarter of the rows."""
-    rows = np.random.default_rng(seed).permutation(open_rows(dataset))
-    held_out = len(dataset.parts["validation"]) or max(1, len(rows) // 4)
-    return np.sort(rows[held_out:]), np.sort(rows[:held_out])
+    rows = open_rows(dataset)
+    share = len(dataset.parts["validation"]) / len(rows) or 0.25
+    learned, held_out = hold_out(dataset.rows.take(rows), share, np.random.default_rng(seed))
+    return rows[learned], rows[held_out]
 
 
 def unstuck(outcomes: Outcomes) -> list[RunErrors]:

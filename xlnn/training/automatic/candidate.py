@@ -2,16 +2,15 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from xlnn.arrays import Floats, Ints
+from xlnn.arrays import Floats, Ints, Singles
+from xlnn.data.splits import Folds, dealt_folds
 from xlnn.network.layers import Network, forward
-
-Singles = NDArray[np.float32]
+from xlnn.network.ridge import Ridge, ridge
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,37 @@ class Design:
     pieces: slice
     judged: int
     """Every family predicts this many of the first rows without having learned from them."""
+    weight: Floats | None = None
+    """How much each row counts, with a mean of 1."""
+    folds: Folds | None = None
+    """For rows that are tied by a time or a group. Other rows can be held out in any way, even one by one."""
+    looks_forward: bool = False
+    """Whether each fold learns from earlier rows only."""
+    held_in_time: Singles | None = None
+    """For rows with a time: the judged rows, each with its trend held where its fold's rows to learn from end."""
+
+    @property
+    def judged_x(self) -> Singles:
+        """The judged rows, as a network that has not learned from them gets them."""
+        return self.x[: self.judged] if self.held_in_time is None else self.held_in_time
+
+    def split(self, count: int) -> Folds:
+        """The folds of tied rows, or else `count` folds."""
+        return self.folds or dealt_folds(len(self.x), self.judged, count)
+
+    def mse(self, held_out: Floats, y: Floats) -> float:
+        """Of the judged rows."""
+        weight = None if self.weight is None else self.weight[: self.judged]
+        return float(np.average((held_out - y[: self.judged]) ** 2, weights=weight))
+
+    def ridge(self, view: slice | Ints, y: Floats, weight: Floats | None) -> Ridge:
+        return ridge(self.x, y, self.judged, view, weight=weight, folds=self.folds, unseen=self.held_in_time)
+
+    def first(self, rows: int) -> "Design":
+        """With at most that many rows, and at least the judged ones."""
+        kept = slice(max(rows, self.judged))
+        weight, folds = None if self.weight is None else self.weight[kept], self.folds and self.folds.take(kept)
+        return replace(self, x=self.x[kept], weight=weight, folds=folds)
 
     @property
     def mixed(self) -> slice:
@@ -69,13 +99,6 @@ class Candidate:
     def size(self) -> int:
         """Its number of weights."""
         return sum(layer.weights.size for part in self.parts for layer in part.network)
-
-
-def shortened(weights: Floats | Singles, digits: int = 7) -> Floats:
-    """Rounded to a few significant digits, since every weight is written out in a cell and in each export."""
-    exact = weights.astype(float)
-    power = 10.0 ** np.clip(digits - 1 - np.floor(np.log10(np.abs(exact) + 1e-300)), 0, 22)
-    return np.where(power < 1e22, np.round(exact * power) / power, exact)
 
 
 @dataclass

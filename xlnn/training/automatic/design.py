@@ -7,20 +7,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xlnn.arrays import Floats, Ints
-from xlnn.data.coding import Coding, Feature
-from xlnn.data.learn_coding import learn_coding
+from xlnn.arrays import Floats, Ints, Singles
+from xlnn.data.coding import CYCLES, FLAGS, Coding, Feature
+from xlnn.data.dataset import Rows
+from xlnn.data.learn_coding import SOFT_DEVIATIONS, learn_coding, softened
+from xlnn.data.splits import NEVER, Folds, folds
 from xlnn.model import Member
-from xlnn.network.layers import Layer
-from xlnn.training.automatic.candidate import Design, Part, Singles, shortened
+from xlnn.network.layers import Layer, shortened
+from xlnn.training.automatic.calendar import helpful_cycles
+from xlnn.training.automatic.candidate import Design, Part
 from xlnn.training.automatic.efforts import CELLS, Effort, piece_count
 from xlnn.training.task import Task
 
-FLAGS = ("level", "bit", "missing")
-"""The shapes of feature that say yes or no about a level or a gap."""
-
-_SOFT_DEVIATIONS = 2.0
-"""The softened copy is nearly straight up to this far from the mean, and logarithmic beyond."""
+_HARMONIC_GAIN = 0.7
 _SPARE_KNOTS = 8
 """A column with only a few more distinct values than knots gets a knot at each."""
 _SAMPLE = 200_000
@@ -29,13 +28,15 @@ _CELLS_AT_ONCE = 250_000
 
 @dataclass(frozen=True)
 class Coded:
-    """The design's column j is (feature j − center[j]) · gain[j], and its row i is training row rows[i]."""
+    """The design's column j is (feature j − center[j]) · gain[j], and its rows are `rows`."""
 
     coding: Coding
     design: Design
-    rows: Ints
+    rows: Rows
     center: Floats
     gain: Floats
+    trend: int | None
+    """The design's column that is the time as it stands, if folds look forward."""
 
     def member(self, part: Part, weight: float, target: int, targets: int, size: float, mean: float) -> Member:
         """`part` on the features as they are, giving mean + size · its output for one target and 0 for the others."""
@@ -50,48 +51,91 @@ class Coded:
 
 
 def code_rows(task: Task, effort: Effort) -> Coded:
-    x = task.training.x
-    base = learn_coding(task.inputs, x, task.settings)
-    rows = np.random.default_rng(task.seed).permutation(len(x))
+    base = learn_coding(task.inputs, task.training.x, task.settings)
+    training, rng = _without_copies(task.training), np.random.default_rng(task.seed)
+    x, order = training.x, rng.permutation(len(training))
     numbers, others = list[Feature](), list[Feature]()
     for feature in base.features:
         free = feature.shape == "linear" and base.inputs[feature.input].name not in task.settings.coding
         (numbers if free and _has_three_values(x[:, feature.input]) else others).append(feature)
+    sample = order[:_SAMPLE]
+    cycles = helpful_cycles(base, [feature.input for feature in numbers], x, training.y, sample)
+    others += [feature for cycle in cycles for feature in cycle.basic]
     count = piece_count(effort, len(x), len(numbers), len(others))
-    soft = [_softened(feature, x[rows[:_SAMPLE], feature.input]) for feature in numbers]
-    cut = [_pieces(feature.input, x[rows[:_SAMPLE], feature.input], count) for feature in numbers]
+    soft = [softened(feature, x[sample, feature.input]) for feature in numbers]
+    cut = [_pieces(feature.input, x[sample, feature.input], count) for feature in numbers]
+    for basic, harmonics in cycles:
+        cut.append(
+            (harmonics, np.array([_HARMONIC_GAIN * (wave.scale / basic[0].scale) ** 0.25 for wave in harmonics]))
+        )
     pieces = [piece for features, _ in cut for piece in features]
     coding = replace(base, features=(*numbers, *soft, *others, *pieces))
     gain = np.concatenate(
-        [np.ones(len(numbers)), np.full(len(soft), _SOFT_DEVIATIONS), np.ones(len(others)), *(g for _, g in cut)]
+        [np.ones(len(numbers)), np.full(len(soft), SOFT_DEVIATIONS), np.ones(len(others)), *(g for _, g in cut)]
     )
-    rows = rows[: CELLS // len(gain)]
+    order, judged, tied = _judged_first(training, order[: CELLS // len(gain)], effort, rng)
+    rows = training.take(order)
     soft_at, others_at, pieces_at = np.cumsum([len(numbers), len(soft), len(others)]).tolist()
-    coded, center = _centred(coding, x, rows, gain)
+
+    coded, center = _centred(coding, rows.x, gain)
     for at in range(others_at, pieces_at):
         # A column's own coding may leave it on any scale.
-        if coding.features[at].shape not in FLAGS and (spread := coded[:, at].std(dtype=float)):
+        if coding.features[at].shape not in (*FLAGS, *CYCLES) and (spread := coded[:, at].std(dtype=float)):
             coded[:, at] /= spread
             gain[at] /= spread
-    kinds = [(feature.input, feature.shape == "missing", at >= pieces_at) for at, feature in enumerate(coding.features)]
+    cycle_of = {feature: at for at, cycle in enumerate(cycles, 1) for feature in (*cycle.basic, *cycle.harmonics)}
+    kinds = [
+        (feature.input, feature.shape == "missing", at >= pieces_at, cycle_of.get(feature, 0))
+        for at, feature in enumerate(coding.features)
+    ]
     design = Design(
         coded,
         groups=np.unique(kinds, axis=0, return_inverse=True)[1].ravel(),
         plain=np.r_[:soft_at, others_at:pieces_at],
         smooth=slice(soft_at, pieces_at),
         pieces=slice(others_at if pieces else soft_at, len(gain)),
-        judged=min(len(rows), effort.judged),
+        judged=judged,
+        weight=None if rows.weight is None else rows.weight / rows.weight.mean(),
+        folds=tied,
+        looks_forward=tied is not None and rows.time is not None,
     )
-    return Coded(coding, design, rows, center, gain)
+    trend = next((at for at, feature in enumerate(numbers) if base.inputs[feature.input].role == "time"), None)
+    if tied is None or rows.time is None or trend is None:
+        return Coded(coding, design, rows, center, gain, None)
+    of_time = [at for at, kind in enumerate(kinds) if kind[0] == numbers[trend].input and not kind[1] and not kind[3]]
+    held = coded[:judged].copy()
+    for seen, unseen in tied.pairs():
+        held[unseen[:, None], of_time] = coded[seen[rows.time[seen].argmax()], of_time]
+    return Coded(coding, replace(design, held_in_time=held), rows, center, gain, trend)
 
 
-def _centred(coding: Coding, x: Floats, rows: Ints, gain: Floats) -> tuple[Singles, Floats]:
+def _without_copies(rows: Rows) -> Rows:
+    """Each row once, and counting for all its copies, so that no fold can part them."""
+    if rows.copy_of is None:
+        return rows
+    _, firsts, kinds = np.unique(rows.copy_of, return_index=True, return_inverse=True)
+    weight = np.bincount(kinds, rows.weight).astype(float)
+    return replace(rows.take(firsts), weight=weight if np.ptp(weight) else None, copy_of=None)
+
+
+def _judged_first(rows: Rows, order: Ints, effort: Effort, rng: np.random.Generator) -> tuple[Ints, int, Folds | None]:
+    """The order with the judged rows at its start, their number, and their folds if the rows are tied."""
+    tied = None if rows.time is None and rows.group is None else folds(rows.take(order), effort.tied_folds, rng)
+    if tied is None or not len(tied.seen):
+        return order, min(len(order), effort.judged), None
+    moved = np.argsort(tied.of_row == NEVER, kind="stable")
+    judged, tied = min(int(np.sum(tied.of_row != NEVER)), effort.judged), tied.take(moved)
+    tied.of_row[judged:] = NEVER
+    return order[moved], judged, tied
+
+
+def _centred(coding: Coding, x: Floats, gain: Floats) -> tuple[Singles, Floats]:
     """The design's matrix and the features' means, a block at a time, so that it is never whole in double precision."""
-    coded, center = np.empty((len(rows), len(gain)), np.float32), np.zeros(len(gain))
+    coded, center = np.empty((len(x), len(gain)), np.float32), np.zeros(len(gain))
     step = max(64, _CELLS_AT_ONCE // len(gain))
-    for start in range(0, len(rows), step):
-        block = coding.apply(x[rows[start : start + step]])
-        center += block.sum(axis=0) / len(rows)
+    for start in range(0, len(x), step):
+        block = coding.apply(x[start : start + step])
+        center += block.sum(axis=0) / len(x)
         coded[start : start + step] = block * gain
     coded -= (center * gain).astype(np.float32)
     return coded, center
@@ -100,16 +144,6 @@ def _centred(coding: Coding, x: Floats, rows: Ints, gain: Floats) -> tuple[Singl
 def _has_three_values(values: Floats) -> bool:
     present = values[~np.isnan(values)]
     return bool(len(present) and ((present > present.min()) & (present < present.max())).any())
-
-
-def _softened(feature: Feature, values: Floats) -> Feature:
-    """Wild values are drawn in before the mean and deviation are taken, or they would squeeze the rest to a point."""
-    values = values[~np.isnan(values)]
-    low, high = np.quantile(values, (0.1, 0.9)) if len(values) else (0, 0)
-    if low == high:
-        return feature._replace(shape="asinh", scale=_SOFT_DEVIATIONS * feature.scale)
-    tame = values.clip(low - 3 * (high - low), high + 3 * (high - low))
-    return Feature(feature.input, "asinh", float(tame.mean()), _SOFT_DEVIATIONS * float(tame.std()))
 
 
 def _pieces(column: int, values: Floats, count: int) -> tuple[list[Feature], Floats]:

@@ -21,6 +21,8 @@ class Effort(NamedTuple):
     radial_rows: int
     """With more rows, radial networks cannot keep up and are not tried."""
     folds: int
+    tied_folds: int
+    """For rows with a time or a group, in every family."""
     steps: int
     epochs: int
     work: float
@@ -41,6 +43,7 @@ EFFORTS = {
         radial=RadialPlan(bells=1, steps=18, sample=180, centres=250, weights=12_000),
         radial_rows=1_500,
         folds=3,
+        tied_folds=3,
         steps=210,
         epochs=24,
         work=1.5e10,
@@ -56,6 +59,7 @@ EFFORTS = {
         radial=RadialPlan(bells=2, steps=26, sample=480, centres=1_000, weights=55_000),
         radial_rows=10_000,
         folds=10,
+        tied_folds=5,
         steps=1_500,
         epochs=80,
         work=8e10,
@@ -71,6 +75,7 @@ EFFORTS = {
         radial=RadialPlan(bells=3, steps=40, sample=600, centres=1_300, weights=200_000),
         radial_rows=12_000,
         folds=10,
+        tied_folds=8,
         steps=2_500,
         epochs=120,
         work=2.5e11,
@@ -112,7 +117,8 @@ def stack_plan(effort: Effort, rows: int, columns: int, noise: float, activation
 def bayesian_plan(effort: Effort, rows: int, columns: int, noise: float) -> BayesianPlan | None:
     """None for a noisy table, or where the weights that the effort allows would not make three neurons.
 
-    With little noise one fold's error says less about the next, and there is more to win, so the family gets more rope.
+    With little noise one fold's error says less about the next, and there is more to win, so the family is dropped
+    only after a larger loss.
     """
     rows = min(rows, 2 * effort.judged)
     if noise > _TOO_NOISY or 3 * (columns + 2) > 1.5 * effort.bayesian_weights:

@@ -4,12 +4,13 @@ Pieces are flat out there and bells fade, so next year's prediction would be thi
 each end of its range, and from there a straight line takes over, with the model's own slope.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from xlnn.arrays import Floats
-from xlnn.data.coding import SHAPES, Feature
+from xlnn.data.coding import CYCLES, SHAPES, Feature
 from xlnn.model import Member, Model
 from xlnn.network.layers import Layer
 
@@ -26,21 +27,27 @@ _TAIL, _LONG_TAIL = 0.05, 0.2
 """A tail is long where that share of the rows spans more than this share of the range."""
 
 
-def with_extrapolation(model: Model, x: Floats, inputs: list[int]) -> Model:
-    """`x` is training rows in random order, and `inputs` the number columns whose coding is free."""
-    columns = _movable(x[:_SAMPLE], inputs)
-    if not columns:
+def with_extrapolation(model: Model, x: Floats, inputs: list[int], trends: Mapping[int, Floats]) -> Model:
+    """`x` is training rows in random order, and `inputs` the number columns whose coding is free.
+
+    `trends` has the slopes that are known already: by input, each rescaled output's change for one of its units.
+    """
+    columns = _movable(x[:_SAMPLE], [column for column in inputs if column not in trends])
+    halves = dict(zip(columns, _half_slopes(model, x[:_ROWS], columns), strict=True)) if columns else {}
+    for column, slope in trends.items():
+        halves[column] = np.tile(slope * (model.coding.inputs[column].high - model.coding.inputs[column].low), (2, 1))
+    if not halves:
         return model
     held, beyond, slopes = list(model.coding.features), [], []
-    for column, halves in zip(columns, _half_slopes(model, x[:_ROWS], columns), strict=True):
-        item, whole = model.coding.inputs[column], halves.sum(axis=0)
+    for column, its in halves.items():
+        item, whole = model.coding.inputs[column], its.sum(axis=0)
         inner, width = np.nanquantile(x[:_SAMPLE, column], (_TAIL, 1 - _TAIL)), item.high - item.low
         for side, end in enumerate((item.low, item.high)):
-            reach = _REACH if abs(end - inner[side]) <= _LONG_TAIL * width else _REACH_PAST_A_TAIL
+            reach = _REACH if column in trends or abs(end - inner[side]) <= _LONG_TAIL * width else _REACH_PAST_A_TAIL
             held = [_held(feature, end, side) if feature.input == column else feature for feature in held]
             beyond.append(Feature(column, "linear", end, width, *((0.0, reach) if side else (-reach, 0.0))))
             # The outer half's slope, less what the inner half takes back, and none if it goes against the whole.
-            slopes.append(np.clip(halves[side], np.minimum(whole, 0), np.maximum(whole, 0)))
+            slopes.append(np.clip(its[side], np.minimum(whole, 0), np.maximum(whole, 0)))
     line = Layer(np.array(slopes), np.zeros(len(model.targets)), "linear")
     members = (*model.members, Member((line,), len(held) + np.arange(len(beyond))))
     return replace(model, coding=replace(model.coding, features=(*held, *beyond)), members=members)
@@ -59,6 +66,8 @@ def _movable(x: Floats, inputs: list[int]) -> list[int]:
 
 def _half_slopes(model: Model, rows: Floats, columns: list[int]) -> Floats:
     """(columns, 2, targets): the rescaled output's mean change for a whole range, at the rate of each half of it."""
+    still = tuple(one._replace(low=0.0, high=0.0) if one.shape in CYCLES else one for one in model.coding.features)
+    model = replace(model, coding=replace(model.coding, features=still))
     probes = np.tile(rows, (len(columns), 3, 1, 1))
     for probe, column in zip(probes, columns, strict=True):
         item = model.coding.inputs[column]
@@ -69,7 +78,7 @@ def _half_slopes(model: Model, rows: Floats, columns: list[int]) -> Floats:
 
 def _held(feature: Feature, end: float, side: int) -> Feature:
     """The feature, which rises with its input, kept from changing beyond that end."""
-    if feature.shape == "missing":
+    if feature.shape in ("missing", *CYCLES):
         return feature
     value = float(SHAPES[feature.shape](np.array([(end - feature.center) / feature.scale]))[0])
     value = min(max(value, feature.low), feature.high)

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from xlnn.arrays import Floats
-from xlnn.training.task import Rows, Task, Trained
+from xlnn.training.task import Task, Trained
 
 _DIGITS = 10
 _OFF_ROUND_NUMBERS = 0.13
@@ -18,8 +18,8 @@ _OFF_ROUND_NUMBERS = 0.13
 
 
 def on_rounded_rows(train: Callable[[Task], Trained], task: Task) -> Trained:
-    x, y = task.training
-    trained = train(replace(task, training=Rows(_rounded(x), _rounded(y))))
+    x, y = task.training.x, task.training.y
+    trained = train(replace(task, training=replace(task.training, x=_rounded(x), y=_rounded(y))))
     # The notes on new rows compare them with the true training range.
     inputs = tuple(
         item if item.kind == "category" or np.isnan(low) else replace(item, low=float(low), high=float(high))

@@ -1,12 +1,14 @@
-"""The scale on which a family learns the target: its own, or a shifted logarithm (Box and Cox 1964)."""
+"""The scale on which a family learns the target: its own, a shifted logarithm (Box and Cox 1964), or its link's."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from xlnn.arrays import Floats
-from xlnn.network.layers import Layer
+from xlnn.network.layers import Layer, Network
+from xlnn.output_kind import EXP, Amount, Link
 from xlnn.training.automatic.candidate import Candidate, Part
 
 _GAPS = (3.0, 1.0, 0.3, 0.1, 0.03)
@@ -21,6 +23,10 @@ class LogScale(NamedTuple):
     shift: float
     center: float
     spread: float
+
+    @property
+    def label(self) -> str:
+        return "log output"
 
     def of(self, y: Floats) -> Floats:
         return (np.log(y + self.shift) - self.center) / self.spread
@@ -41,19 +47,50 @@ class LogScale(NamedTuple):
         best = np.argmin(((capped - shifted) ** 2).sum(axis=1))
         ceiling, held_out, factor = ceilings[best], capped[best], shifted.sum() / capped[best].sum()
 
-        def undo(part: Part) -> Part:
-            *hidden, (weights, bias, _) = part.network
+        def undo(last: Layer) -> Network:
+            weights, bias, _ = last
             below_ceiling = Layer(-self.spread * weights, ceiling - self.center - self.spread * bias, "relu")
             power = Layer(np.array([[-1.0]]), np.array([ceiling]), "exp")
-            output = Layer(np.array([[factor]]), np.array([-self.shift]), "linear")
-            return Part((*hidden, below_ceiling, power, output), part.uses)
+            return below_ceiling, power, Layer(np.array([[factor]]), np.array([-self.shift]), "linear")
 
-        return replace(
-            candidate,
-            parts=[undo(part) for part in candidate.parts],
-            held_out=factor * held_out - self.shift,
-            history=[(epoch, undo(part)) for epoch, part in candidate.history],
-        )
+        return _ending_with(candidate, undo, factor * held_out - self.shift)
+
+
+class LinkScale(NamedTuple):
+    """The link's mean is (y − low) / size. A family learns that by the link's loss, and gives the link's sum."""
+
+    link: Link
+    low: float
+    size: float
+
+    @property
+    def label(self) -> str:
+        return "log link" if self.link is EXP else "logistic link"
+
+    def of(self, y: Floats) -> Floats:
+        return np.maximum(y - self.low, 0) / self.size
+
+    def undone(self, candidate: Candidate, y: Floats) -> Candidate:
+        """A candidate that predicts the link's sum, as one that predicts y."""
+        if self.link is EXP:
+            return LogScale(-self.low, np.log(self.size), 1.0).undone(candidate, y)
+        output = Layer(np.array([[self.size]]), np.array([self.low]), "linear")
+        held_out = self.low + self.size * self.link.mean(candidate.held_out)
+        return _ending_with(candidate, lambda last: (last._replace(activation=self.link.activation), output), held_out)
+
+
+def _ending_with(candidate: Candidate, ending: Callable[[Layer], Network], held_out: Floats) -> Candidate:
+    """With other layers in place of each network's last."""
+
+    def changed(part: Part) -> Part:
+        return Part((*part.network[:-1], *ending(part.network[-1])), part.uses)
+
+    history = [(epoch, changed(part)) for epoch, part in candidate.history]
+    return replace(candidate, parts=list(map(changed, candidate.parts)), held_out=held_out, history=history)
+
+
+def link_scale(kind: Amount, y: Floats) -> LinkScale:
+    return LinkScale(kind.link, kind.low, (float(y.mean()) if kind.link is EXP else kind.high) - kind.low)
 
 
 def log_scales(y: Floats) -> list[LogScale]:

@@ -1,22 +1,23 @@
-"""Try the families in two rounds, the quick ones first, and weigh them."""
+"""Try the families in rounds, the quick ones first, and weigh them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from xlnn.arrays import Floats
+from xlnn.output_kind import LINEAR, Amount
 from xlnn.parallel import run_sharing
 from xlnn.training.automatic.blend import blend
 from xlnn.training.automatic.candidate import Candidate, Design, Watch
 from xlnn.training.automatic.efforts import Effort, bayesian_plan, stack_plan
 from xlnn.training.automatic.families.bayesian import bayesian_networks
+from xlnn.training.automatic.families.lines import lines, linked_line, screened_line
 from xlnn.training.automatic.families.radial import radial_network
-from xlnn.training.automatic.families.ridge import ridge_candidates, screened_line
 from xlnn.training.automatic.families.stacked import stacked_networks
-from xlnn.training.automatic.scale import LogScale, log_scales
+from xlnn.training.automatic.scale import LinkScale, LogScale, link_scale, log_scales
 
 _FEWEST_ROWS = 12
 """With fewer, out-of-fold errors cannot tell a curve from chance, and the line is all there is."""
@@ -25,117 +26,149 @@ _WIDE = 50
 _NEARLY_EXACT = 0.1
 _RADIAL_COLUMNS = 2_500
 _ADDITIVE_ROWS = 50_000
+_AT_AN_END = 0.05
+"""A link is tried where this share of the values lie at an end of their range, or are predicted beyond it."""
+
+Scale = LogScale | LinkScale | None
+
+
+class Fit(Protocol):
+    def __call__(self, *, y: Floats, rng: np.random.Generator, watch: Watch) -> Candidate | None:
+        """`y` is (rows,), on the family's scale. None if the family gives up, or time runs out."""
+
+
+class Family(NamedTuple):
+    """A kind of network. To add one, write its fit and list it in a round below."""
+
+    name: str
+    fit: Fit
+    scale: Scale = None
+    seconds: float = 0.01
+    """A rough guess."""
 
 
 class Trial(NamedTuple):
     family: str
-    logarithm: bool
+    scale: Scale
     candidate: Candidate | None
     """None if it was given up."""
     weight: float = 0.0
 
 
-class _Job(NamedTuple):
-    family: str
-    scale: LogScale | None
-    fit: Callable[..., Candidate | None]
-    """Takes y, rng and watch."""
-    seconds: float
-    """A rough guess."""
-
-
-def search(design: Design, y: Floats, effort: Effort, seed: Sequence[int], workers: int, watch: Watch) -> list[Trial]:
-    """`y` is (rows,), with mean 0 and variance 1, or all zeros. The trials' weights sum to 1."""
+def search(
+    design: Design, y: Floats, kind: Amount, effort: Effort, seed: Sequence[int], workers: int, watch: Watch
+) -> list[Trial]:
+    """`y` is (rows,), with mean 0 and variance 1, or all zeros, and `kind` is on its scale. The weights sum to 1."""
     rngs = np.random.default_rng(seed)
 
-    def run(job: _Job, rng: np.random.Generator, share: float) -> Trial:
-        target = job.scale.of(y) if job.scale else y
-        candidate = job.fit(y=target, rng=rng, watch=watch.part(share))
-        return _trial(job.family, candidate, job.scale, y)
+    def run(family: Family, rng: np.random.Generator, share: float) -> Trial:
+        target = family.scale.of(y) if family.scale else y
+        return _trial(family.name, family.fit(y=target, rng=rng, watch=watch.part(share)), family.scale, y)
 
-    def round_of(jobs: list[_Job], share: float) -> list[Trial]:
-        seconds = sum(job.seconds for job in jobs)
-        shares = [share * job.seconds / seconds for job in jobs]
-        fits = [partial(run, *each) for each in zip(jobs, rngs.spawn(len(jobs)), shares, strict=True)]
+    def round_of(families: list[Family], share: float) -> list[Trial]:
+        seconds = sum(family.seconds for family in families)
+        shares = [share * family.seconds / seconds for family in families]
+        fits = [partial(run, *each) for each in zip(families, rngs.spawn(len(families)), shares, strict=True)]
         return run_sharing(fits, seconds=seconds, workers=workers)
 
     def weighed() -> tuple[list[Trial], Floats]:
         done = [trial.candidate for trial in trials if trial.candidate]
         predictions = np.column_stack([candidate.held_out for candidate in done])
+        errors = predictions - y[: design.judged, None]
+        if design.weight is not None:
+            errors *= np.sqrt(design.weight[: design.judged, None])
         averaged = np.array([len(candidate.parts) > 1 for candidate in done])
-        costs = np.array([candidate.size for candidate in done]) / effort.size
-        weights = blend(predictions - y[: design.judged, None], averaged, costs, rngs)
+        weights = blend(errors, averaged, np.array([candidate.size for candidate in done]) / effort.size, rngs)
         each = iter(weights.tolist())
-        return [
-            trial._replace(weight=next(each)) if trial.candidate else trial for trial in trials
-        ], predictions @ weights
+        shared = [trial._replace(weight=next(each)) if trial.candidate else trial for trial in trials]
+        return shared, predictions @ weights
 
-    trials = [Trial("Line", False, ridge_candidates(design, design.plain, y[:, None])[0])]
-    if len(y) >= _FEWEST_ROWS and _noise(weighed()[1], y) > _EXACT and watch.goes_on():
-        scale, additive = _additive(design, y)
-        trials += additive
+    trials = [Trial("Line", None, lines(design, design.plain, y[:, None])[0])]
+    if len(y) >= _FEWEST_ROWS and design.mse(weighed()[1], y) > _EXACT**2 and watch.goes_on():
+        scale, additive = _additive(design.first(_ADDITIVE_ROWS), y)
+        link, linked = _linked(design, y, kind, trials + additive)
+        trials += additive + linked
         if len(design.plain) >= max(_WIDE, len(y) / 2):
             trials.append(_trial("Line, on few inputs", screened_line(design, y), None, y))
-        trials += round_of(_radial_jobs(design, scale, effort), 0.3)
-        trials += round_of(_trained_jobs(design, y, weighed()[1], scale, effort), 0.7)
+        trials += round_of(_radial_families(design, scale, effort), 0.3)
+        trials += round_of(_trained_families(design, y, weighed()[1], scale, link, effort), 0.7)
     return weighed()[0]
 
 
-def _trial(family: str, candidate: Candidate | None, scale: LogScale | None, y: Floats) -> Trial:
+def _trial(family: str, candidate: Candidate | None, scale: Scale, y: Floats) -> Trial:
     """On the target's own scale, with errors grown by 1/n for each choice, as in Akaike's final prediction error."""
     if candidate:
         candidate = scale.undone(candidate, y) if scale else candidate
         errors = candidate.held_out - y[: len(candidate.held_out)]
         candidate = replace(candidate, held_out=candidate.held_out + errors * candidate.choices / len(errors))
-    return Trial(family, bool(scale), candidate)
-
-
-def _noise(held_out: Floats, y: Floats) -> float:
-    return float(np.sqrt(np.mean((held_out - y[: len(held_out)]) ** 2)))
+    return Trial(family, scale, candidate)
 
 
 def _additive(design: Design, y: Floats) -> tuple[LogScale | None, list[Trial]]:
     """A curve for each input, on every scale at once. The scale under which the errors are most likely is chosen."""
     scales = log_scales(y)
-    targets = np.column_stack([y, *(scale.of(y) for scale in scales)])
-    fits = ridge_candidates(design, design.mixed, targets, _ADDITIVE_ROWS)
+    targets = np.column_stack([y, *(scale.of(y) for scale in scales)])[: len(design.x)]
+    fits = lines(design, design.mixed, targets)
     stretches = [1.0, *(scale.stretch(y[: design.judged]) for scale in scales)]
-    best = int(np.argmin([_noise(fit.held_out, z) * s for fit, z, s in zip(fits, targets.T, stretches, strict=True)]))
+    errors = [design.mse(fit.held_out, z) * s**2 for fit, z, s in zip(fits, targets.T, stretches, strict=True)]
+    best = int(np.argmin(errors))
     scale = scales[best - 1] if best else None
     return scale, [_trial("Additive", fits[at], scale if at else None, y) for at in sorted({0, best})]
 
 
-def _radial_jobs(design: Design, scale: LogScale | None, effort: Effort) -> list[_Job]:
+def _linked(design: Design, y: Floats, kind: Amount, rivals: list[Trial]) -> tuple[LinkScale | None, list[Trial]]:
+    """The line and the curves behind the output's link, and that link if it beats cutting the rivals off."""
+
+    def error(trial: Trial) -> float:
+        return design.mse(trial.candidate.held_out.clip(*kind), y) if trial.candidate else np.inf
+
+    best = min(rivals, key=error).candidate
+    assert best is not None
+    beyond = np.mean((best.held_out < kind.low) | (best.held_out > kind.high))
+    if kind.link is LINEAR or max(beyond, np.isclose(y[:, None], kind).any(axis=1).mean()) < _AT_AN_END:
+        return None, []
+    scale, some = link_scale(kind, y), design.first(_ADDITIVE_ROWS)
+    trials = [
+        _trial(name, linked_line(some, view, scale.of(y[: len(some.x)]), scale.link), scale, y)
+        for name, view in (("Line", design.plain), ("Additive", design.mixed))
+    ]
+    return scale if min(map(error, trials)) < min(map(error, rivals)) else None, trials
+
+
+def _radial_families(design: Design, scale: LogScale | None, effort: Effort) -> list[Family]:
     rows, plan = len(design.x), effort.radial
     if rows > effort.radial_rows or design.x.shape[1] > _RADIAL_COLUMNS:
         return []
     seconds = plan.steps * (min(rows, plan.sample) / 2_500) ** 2 / 12 + rows * min(rows, plan.centres) ** 2 / 1e10
     smooth = partial(radial_network, design, design.smooth, plan=plan)
-    jobs = [_Job("Radial, smooth", scale, smooth, seconds)]
+    families = [Family("Radial, smooth", smooth, scale, seconds)]
     if effort.every_family:
         pieces = partial(radial_network, design, design.pieces, plan=plan._replace(bells=1))
-        jobs.append(_Job("Radial, on pieces", scale, pieces, seconds))
+        families.append(Family("Radial, on pieces", pieces, scale, seconds))
         if scale and rows <= effort.radial_rows / 3:
-            jobs.append(_Job("Radial, smooth", None, smooth, seconds))
-    return jobs
+            families.append(Family("Radial, smooth", smooth, None, seconds))
+    return families
 
 
-def _trained_jobs(design: Design, y: Floats, rival: Floats, scale: LogScale | None, effort: Effort) -> list[_Job]:
-    rows, noise = len(y), _noise(rival, y)
+def _trained_families(
+    design: Design, y: Floats, rival: Floats, scale: LogScale | None, link: LinkScale | None, effort: Effort
+) -> list[Family]:
+    rows, noise = len(y), design.mse(rival, y) ** 0.5
 
-    def stacked(family: str, view: slice, activation: str, scale: LogScale | None) -> _Job:
+    def stacked(name: str, view: slice, activation: str, scale: Scale) -> Family:
         columns = len(design.positions(view))
         plan = stack_plan(effort, rows, columns, noise, activation)
+        plan = plan._replace(link=scale.link) if isinstance(scale, LinkScale) else plan
         seconds = plan.steps * (1e-4 + plan.folds * plan.batch * (columns + 100) * plan.hidden[0] / 3e10)
-        return _Job(family, scale, partial(stacked_networks, design, view, plan=plan), seconds)
+        return Family(name, partial(stacked_networks, design, view, plan=plan), scale, seconds)
 
-    jobs = [stacked("ReLU, on pieces", design.mixed, "relu", scale)] * effort.repeats
+    families = [stacked("ReLU, on pieces", design.mixed, "relu", link or scale)] * effort.repeats
     if effort.every_family and rows > effort.radial_rows:
-        jobs += [stacked("Tanh, deep", design.smooth, "tanh", None)] * effort.repeats
+        families += [stacked("Tanh, deep", design.smooth, "tanh", link)] * effort.repeats
     plan = bayesian_plan(effort, rows, len(design.positions(design.smooth)), noise)
-    if plan and (rows <= 2 * effort.radial_rows or noise < _NEARLY_EXACT):
-        fit = partial(
-            bayesian_networks, design, rival=scale.of(np.maximum(rival, y.min())) if scale else rival, plan=plan
-        )
-        jobs.append(_Job("Tanh, Bayesian", scale, fit, min(rows, plan.rows) * plan.epochs * 3e-6))
-    return jobs
+    # Its networks never go on to all rows, so with folds in time none would have learned the latest.
+    if plan and (rows <= 2 * effort.radial_rows or noise < _NEARLY_EXACT) and not design.looks_forward:
+        on_its_scale = scale.of(np.maximum(rival, y.min())) if scale else rival
+        fit = partial(bayesian_networks, design, rival=on_its_scale, plan=plan)
+        families.append(Family("Tanh, Bayesian", fit, scale, min(rows, plan.rows) * plan.epochs * 3e-6))
+    return families

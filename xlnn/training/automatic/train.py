@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +10,18 @@ import numpy as np
 from xlnn import limits
 from xlnn.arrays import Floats
 from xlnn.data.coding import Target
+from xlnn.data.dataset import Rows
 from xlnn.data.learn_coding import learn_targets
 from xlnn.model import Member, Model
+from xlnn.output_kind import Amount
 from xlnn.parallel import run_attended
 from xlnn.training.automatic.candidate import Clock, Part, Watch
 from xlnn.training.automatic.design import Coded, code_rows
-from xlnn.training.automatic.efforts import EFFORTS
+from xlnn.training.automatic.efforts import EFFORTS, Effort
 from xlnn.training.automatic.extrapolation import with_extrapolation
 from xlnn.training.automatic.search import Trial, search
-from xlnn.training.intervals import with_intervals
-from xlnn.training.task import Listing, Log, Rows, Task, Trained
+from xlnn.training.automatic.trend import damped_trend
+from xlnn.training.task import Listing, Log, OutOfFold, Task, Trained
 
 _LOGGED_ROWS = 1_000
 _NOT_USED = "was tried and left out: the model consists of better candidates, which are solved without epochs"
@@ -32,6 +35,10 @@ class _Outcome(NamedTuple):
     mean: float
     deviation: float
     trials: Sequence[Trial]
+    slope: float
+    """Of the trend over time, along the design's column for it."""
+    held_out: Floats
+    """The out-of-fold predictions of the whole blend, in the target's own units."""
 
     def member(self, coded: Coded, part: Part, weight: float, targets: int) -> Member:
         size, mean = self.deviation / self.target.scale, (self.mean - self.target.center) / self.target.scale
@@ -40,57 +47,77 @@ class _Outcome(NamedTuple):
     def in_own_units(self, values: Floats) -> Floats:
         return self.mean + self.deviation * values
 
-    @property
-    def held_out(self) -> Floats:
-        return self.in_own_units(np.sum([t.weight * t.candidate.held_out for t in self.trials if t.candidate], axis=0))
 
-
-def train_automatic(task: Task) -> Trained:
+def train_automatic(task: Task, kinds: Sequence[Amount]) -> Trained:
+    """`kinds` are those of the targets."""
     clock = Clock(time.monotonic() + task.settings.max_seconds)
     return run_attended(
-        lambda: _train(task, clock),
+        lambda: _train(task, kinds, clock),
         tick=lambda: task.progress(min(1.0, sum(clock.done)), "Training networks"),
         interrupt=lambda: setattr(clock, "interrupted", True),
     )
 
 
-def _train(task: Task, clock: Clock) -> Trained:
+def _train(task: Task, kinds: Sequence[Amount], clock: Clock) -> Trained:
     name = _affordable_effort(task)
     effort = EFFORTS[name]
     coded, targets = code_rows(task, effort), learn_targets(task.targets, task.training.y, task.settings)
-    outcomes = []
-    for position, (target, y) in enumerate(zip(targets, task.training.y[coded.rows].T, strict=True)):
-        mean, deviation = (float(y.mean()), float(y.std())) if np.ptp(y) else (float(y[0]), 0.0)
-        watch = Watch(clock, 1 / len(targets))
-        standard = (y - mean) / (deviation or 1)
-        trials = search(coded.design, standard, effort, (task.seed, position), task.settings.workers, watch)
-        outcomes.append(_Outcome(position, target, mean, deviation, trials))
-    members = [
-        outcome.member(coded, part, trial.weight / len(trial.candidate.parts), len(targets))
-        for outcome in outcomes
-        for trial in outcome.trials
-        if trial.candidate and trial.weight
-        for part in trial.candidate.parts
+    outcomes = [
+        _outcome(task, coded, position, target, kinds[position], effort, Watch(clock, 1 / len(targets)))
+        for position, target in enumerate(targets)
     ]
-    model = Model(coded.coding, targets, tuple(members))
-    judged = Rows(*(values[coded.rows[: coded.design.judged]] for values in task.training))
-    free = [
-        at for at, item in enumerate(task.inputs) if item.kind != "category" and item.name not in task.settings.coding
-    ]
-    if any(trial.weight and not trial.family.startswith("Line") for outcome in outcomes for trial in outcome.trials):
-        model = with_extrapolation(model, judged.x, free)
-    if task.intervals:
-        model = with_intervals(model, judged, np.column_stack([outcome.held_out for outcome in outcomes]))
+    judged = coded.rows.take(slice(coded.design.judged))
+    model = _model(task, coded, outcomes)
     notes = []
     if name != task.settings.effort:
         notes.append(
             f"The effort was lowered to {name}, to keep the model of {len(targets):,} outputs within its limit."
         )
-    if len(coded.rows) < len(task.training.y):
+    if len(coded.rows) < replace(task.training, group=None).units.max() + 1:
         notes.append(f"To fit in memory, the networks learned from {len(coded.rows):,} training rows drawn at random.")
-    listings = [_listing(outcome, judged, clock, len(targets) > 1) for outcome in outcomes]
-    log = _log(task, coded, outcomes[0], model)
-    return Trained(model, _summary(name, model), _stopped(task, clock), log, listings, notes, None, clock.interrupted)
+    return Trained(
+        model,
+        _summary(name, model),
+        _stopped(task, clock),
+        _log(task, coded, outcomes[0], model),
+        [_listing(outcome, judged, clock, len(targets) > 1) for outcome in outcomes],
+        notes,
+        interrupted=clock.interrupted,
+        out_of_fold=[OutOfFold(judged, np.column_stack([outcome.held_out for outcome in outcomes]))],
+    )
+
+
+def _outcome(
+    task: Task, coded: Coded, position: int, target: Target, kind: Amount, effort: Effort, watch: Watch
+) -> _Outcome:
+    y = coded.rows.y[:, position]
+    mean, deviation = (float(y.mean()), float(y.std())) if np.ptp(y) else (float(y[0]), 0.0)
+    standard, kind = (y - mean) / (deviation or 1), Amount(*((end - mean) / (deviation or 1) for end in kind))
+    trials = search(coded.design, standard, kind, effort, (task.seed, position), task.settings.workers, watch)
+    held_out = np.sum([trial.weight * trial.candidate.held_out for trial in trials if trial.candidate], axis=0)
+    slope, added = (0.0, 0.0) if coded.trend is None else damped_trend(coded.design, coded.trend, standard, held_out)
+    return _Outcome(position, target, mean, deviation, trials, slope, mean + deviation * (held_out + added).clip(*kind))
+
+
+def _model(task: Task, coded: Coded, outcomes: Sequence[_Outcome]) -> Model:
+    chosen = [(outcome, trial) for outcome in outcomes for trial in outcome.trials if trial.weight]
+    members = [
+        outcome.member(coded, part, trial.weight / len(trial.candidate.parts), len(outcomes))
+        for outcome, trial in chosen
+        if trial.candidate
+        for part in trial.candidate.parts
+    ]
+    model = Model(coded.coding, tuple(outcome.target for outcome in outcomes), tuple(members))
+    trends = {}
+    if coded.trend is not None:
+        time = coded.coding.features[coded.trend]
+        trends[time.input] = np.array([one.slope * one.deviation / one.target.scale for one in outcomes]) / time.scale
+    # A line goes on by itself.
+    is_line = all(trial.family.startswith("Line") for _, trial in chosen)
+    free = [
+        at for at, item in enumerate(task.inputs) if item.kind != "category" and item.name not in task.settings.coding
+    ]
+    return with_extrapolation(model, coded.rows.x, [] if is_line else free, trends)
 
 
 def _affordable_effort(task: Task) -> str:
@@ -120,12 +147,12 @@ def _stopped(task: Task, clock: Clock) -> str:
 
 def _listing(outcome: _Outcome, judged: Rows, clock: Clock, named: bool) -> Listing:
     def rmse(predicted: Floats) -> float:
-        return float(np.sqrt(np.mean((predicted - judged.y[:, outcome.position]) ** 2)))
+        return float(np.sqrt(np.average((predicted - judged.y[:, outcome.position]) ** 2, weights=judged.weight)))
 
     dropped = "not finished" if clock.interrupted or clock.ran_out else "dropped early: clearly worse"
     rows: list[tuple[str, float | None, float | None, str]] = []
-    for family, logarithm, candidate, weight in outcome.trials:
-        name = f"{family}, log output" if logarithm else family
+    for family, scale, candidate, weight in outcome.trials:
+        name = f"{family}, {scale.label}" if scale else family
         if candidate:
             rows.append((name, rmse(outcome.in_own_units(candidate.held_out)), round(weight, 3), candidate.shape))
         else:
@@ -135,21 +162,25 @@ def _listing(outcome: _Outcome, judged: Rows, clock: Clock, named: bool) -> List
     return Listing(title, ("Candidate", "Out-of-fold RMSE", "Weight", "Networks"), rows)
 
 
+def _mse(errors: Floats, rows: Rows) -> float:
+    return float(np.average(errors**2, axis=0, weights=rows.weight).mean())
+
+
 def _log(task: Task, coded: Coded, outcome: _Outcome, model: Model) -> Log:
     """Of one network, from the family with the most weight among those that train in epochs."""
     parts = {"training": task.training} | {name: rows for name, rows in task.watched.items() if name == "validation"}
     steps = {name: -(-len(rows.y) // _LOGGED_ROWS) for name, rows in parts.items()}
-    parts = {name: Rows(x[:: steps[name]], y[:: steps[name]]) for name, (x, y) in parts.items()}
-    sampled = f" They are measured on up to {_LOGGED_ROWS:,} rows of each partition." * (max(steps.values()) > 1)
+    parts = {name: rows.take(slice(None, None, steps[name])) for name, rows in parts.items()}
+    sampled = f" They are measured on up to {_LOGGED_ROWS:,} rows of each partition." if max(steps.values()) > 1 else ""
     trained = [(trial, trial.candidate) for trial in outcome.trials if trial.candidate and trial.candidate.history]
     if not trained:
-        errors = {name: [float(np.mean((model.predict(x) - y) ** 2))] for name, (x, y) in parts.items()}
+        errors = {name: [_mse(model.predict(rows.x) - rows.y, rows)] for name, rows in parts.items()}
         return Log([1], errors, 1, "The errors are those of the model, which was solved in one step." + sampled)
     trial, candidate = max(trained, key=lambda pair: pair[0].weight)
     history, errors = dict(candidate.history), {}
-    for name, (x, y) in parts.items():
-        features = (coded.coding.apply(x) - coded.center) * coded.gain
-        errors[name] = [float(np.mean((outcome.in_own_units(p(features)) - y[:, 0]) ** 2)) for p in history.values()]
+    for name, rows in parts.items():
+        features = (coded.coding.apply(rows.x) - coded.center) * coded.gain
+        errors[name] = [_mse(outcome.in_own_units(part(features)) - rows.y[:, 0], rows) for part in history.values()]
     place = f"has {trial.weight:.0%} of the model's weight" if trial.weight else _NOT_USED
     subject = (
         f"The errors are those of one network for {outcome.target.name}, from the family “{trial.family}”, which "

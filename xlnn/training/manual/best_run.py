@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from xlnn.arrays import Floats
+from xlnn.data.dataset import Rows
+from xlnn.network.gradients import squared_sum
 from xlnn.network.stopping import History
 from xlnn.training.manual.start import Start
-from xlnn.training.task import Listing, Rows
+from xlnn.training.task import Listing
 
 
 def choose_runs(histories: Sequence[History], keep: str) -> list[int]:
@@ -24,10 +26,12 @@ def run_listings(
 
     def r2(w: Floats) -> list[float | None]:
         """Over several targets, of their rescaled values together."""
-        return [
-            1 - float(np.mean((start.outputs(w, x) - y) ** 2) / y.var(axis=0).mean()) if np.ptp(y, 0).any() else None
-            for x, y in parts.values()
-        ]
+
+        def unexplained(rows: Rows) -> float:
+            errors = start.outputs(w, rows.x) - rows.y, rows.y - np.average(rows.y, 0, rows.weight)
+            return squared_sum(errors[0], rows.weight) / squared_sum(errors[1], rows.weight)
+
+        return [1 - unexplained(rows) if np.ptp(rows.y, 0).any() else None for rows in parts.values()]
 
     ends: list[list[str | float | None]] = []
     last: list[list[str | float | None]] = []

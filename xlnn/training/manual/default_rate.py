@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 from xlnn.training.manual.run import Run
-from xlnn.training.task import Rows
 
 _ROWS = 2000
 _EPOCHS = 5
@@ -23,7 +22,7 @@ def workable_rate(run: Run, seed: int) -> float:
     if not by_default or not settings.epochs or run.start.weights is not None:
         return rate
     every = math.ceil(len(run.training.y) / _ROWS)
-    sample = Rows(*(values[::every] for values in run.training))
+    sample = run.training.take(slice(None, None, every))
     brief = replace(settings, epochs=_EPOCHS, error_partition="training")
 
     def error_at(rate: float) -> float:

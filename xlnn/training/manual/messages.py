@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from xlnn.data.dataset import Rows
 from xlnn.network.stopping import History
 from xlnn.reading.labels import in_words, listed
 from xlnn.settings import Settings
 from xlnn.training.manual.methods import NAMES
 from xlnn.training.manual.start import Start
-from xlnn.training.task import Log, Rows
+from xlnn.training.task import Log
 
 _LARGE = 50
 
@@ -83,7 +84,7 @@ def advice(settings: Settings, histories: Mapping[int, History], shown: History,
         notes += [
             f"With {name} set to none, values reach {in_words(largest)}, and {NAMES[settings.method]} learns poorly "
             f"from such large ones. Set {name} to standardization."
-            for name, values in zip(("rescale", "rescale_target"), training, strict=True)
+            for name, values in zip(("rescale", "rescale_target"), (training.x, training.y), strict=True)
             if getattr(settings, name) == "none" and (largest := float(np.abs(values).max())) > _LARGE
         ]
     regularized = settings.regularization and settings.method in ("levenberg_marquardt", "conjugate_gradient")

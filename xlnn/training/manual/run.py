@@ -8,6 +8,7 @@ from itertools import zip_longest
 import numpy as np
 
 from xlnn.arrays import Floats
+from xlnn.data.dataset import Rows
 from xlnn.network.adam import adam
 from xlnn.network.architecture import Architecture
 from xlnn.network.backprop import backprop
@@ -20,7 +21,6 @@ from xlnn.network.stopping import History, Stopping
 from xlnn.progress import Progress, quiet
 from xlnn.settings import Settings
 from xlnn.training.manual.start import Start
-from xlnn.training.task import Rows
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,13 @@ class Run:
     deadline: float
 
     def __call__(self, seed: int, progress: Progress = quiet) -> History:
-        start, (x, y) = self.start, self.training
+        start, x, y = self.start, self.training.x, self.training.y
         w = start.weights
         if w is None:
             w = start.parts[0].architecture.initial_weights(x, y, np.random.default_rng(seed))
-        validation_x, validation_y = self.validation or (x[:0], y[:0])
-        outputs = partial(start.outputs, coded=validation_x)
-        stopping = Stopping(self.settings, y, validation_y, outputs, start.scales, self.deadline)
+        validation = self.validation or Rows(x[:0], y[:0])
+        outputs, weights = partial(start.outputs, coded=validation.x), (self.training.weight, validation.weight)
+        stopping = Stopping(self.settings, y, validation.y, outputs, start.scales, self.deadline, weights)
         # Overflow is how training diverges, and the stopping loop reports that.
         with np.errstate(all="ignore"):
             first = Epoch(w, start.outputs(w, x) - y)
@@ -49,29 +49,32 @@ class Run:
         """Each of a stored model's members learns to close its share of the model's error, all in step."""
         parts, x = self.start.parts, self.training.x
         if self.start.weights is None:
-            yield from _method(parts[0].architecture, first.weights, x, self.training.y, self.settings)
+            yield from _method(parts[0].architecture, first.weights, self.training, self.settings)
             return
-        shortfall = first.errors / sum(part.weight for part in parts)
+        shares = [part.share(x) for part in parts]
+        shortfall = first.errors / sum(shares)
         latest, trainers = [], []
         for part, w in zip(parts, self.start.split(first.weights), strict=True):
-            goal = forward(part.architecture.network(w), part.taken(x)) - shortfall
+            taken = part.taken(x)
+            goal = forward(part.architecture.network(w), taken) - shortfall
             latest.append(Epoch(w, shortfall))
-            trainers.append(_method(part.architecture, w, part.taken(x), goal, self.settings))
+            trainers.append(_method(part.architecture, w, Rows(taken, goal, self.training.weight), self.settings))
         for epochs in zip_longest(*trainers):
             latest = [new or old for new, old in zip(epochs, latest, strict=True)]
-            errors = np.sum([part.weight * own.errors for part, own in zip(parts, latest, strict=True)], axis=0)
+            errors = np.sum([share * own.errors for share, own in zip(shares, latest, strict=True)], axis=0)
             yield Epoch(np.concatenate([own.weights for own in latest]), errors)
 
 
-def _method(architecture: Architecture, w: Floats, x: Floats, y: Floats, settings: Settings) -> Trainer:
+def _method(architecture: Architecture, w: Floats, rows: Rows, settings: Settings) -> Trainer:
+    x, y = rows.x, rows.y
     if settings.method in ("backprop", "adam"):
-        return (backprop if settings.method == "backprop" else adam)(architecture, w, x, y, settings)
+        return (backprop if settings.method == "backprop" else adam)(architecture, w, x, y, settings, rows.weight)
     # With no hidden layer the network is a regression, and should give that regression's own answer.
     bayesian = settings.regularization and len(architecture.sizes) > 2
     method: Callable[[Architecture, Floats, Floats, Floats], Trainer] = (
-        partial(conjugate_gradient, bayesian=bayesian)
+        partial(conjugate_gradient, bayesian=bayesian, weight=rows.weight)
         if settings.method == "conjugate_gradient"
-        else partial(levenberg_marquardt, bayesian=bayesian, caution=2.0)
+        else partial(levenberg_marquardt, bayesian=bayesian, caution=2.0, weight=rows.weight)
     )
     # These two have no step size for the user to suit to the values, so they must cope with any scale.
     if "none" in (settings.rescale, settings.rescale_target, *(coding for coding, *_ in settings.coding.values())):

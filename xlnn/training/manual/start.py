@@ -8,10 +8,12 @@ import numpy as np
 from xlnn import limits
 from xlnn.arrays import Floats, Ints
 from xlnn.data.coding import Coding, Target
+from xlnn.data.dataset import Rows
 from xlnn.data.learn_coding import learn_coding, learn_targets
 from xlnn.model import Member, Model
 from xlnn.network.architecture import Architecture
 from xlnn.network.gradients import outputs
+from xlnn.network.layers import BELLS, Network, forward
 from xlnn.network.weights_table import read_weights
 from xlnn.problems import Problem
 from xlnn.settings import DECLARED, Settings
@@ -25,10 +27,18 @@ class MemberShape(NamedTuple):
     architecture: Architecture
     uses: Ints
     weight: float = 1.0
+    gate: int | None = None
+    front: Network = ()
+    """The layers up to a radial one, which come before the architecture and stay as they are."""
 
     def taken(self, coded: Floats) -> Floats:
-        """Without a copy where it uses every input, as it mostly does."""
-        return coded if np.array_equal(self.uses, np.arange(coded.shape[1])) else coded[:, self.uses]
+        """What the architecture gets. There is no copy where it takes every input, as it mostly does."""
+        return forward(
+            self.front, coded if np.array_equal(self.uses, np.arange(coded.shape[1])) else coded[:, self.uses]
+        )
+
+    def share(self, coded: Floats) -> Floats | float:
+        return self.weight if self.gate is None else self.weight * coded[:, [self.gate]]
 
 
 @dataclass(frozen=True)
@@ -46,23 +56,24 @@ class Start:
 
     def members(self, w: Floats, share: float = 1.0) -> list[Member]:
         return [
-            Member(part.architecture.network(own), part.uses, share * part.weight)
+            Member((*part.front, *part.architecture.network(own)), part.uses, share * part.weight, part.gate)
             for part, own in zip(self.parts, self.split(w), strict=True)
         ]
 
     def outputs(self, w: Floats, coded: Floats) -> Floats:
         pairs = zip(self.parts, self.split(w), strict=True)
         return np.asarray(
-            sum(part.weight * outputs(part.architecture.network(own), part.taken(coded)) for part, own in pairs)
+            sum(part.share(coded) * outputs(part.architecture.network(own), part.taken(coded)) for part, own in pairs)
         )
 
     @property
     def scales(self) -> Floats:
         return np.array([target.scale for target in self.targets])
 
-    def rescaled(self, y: Floats) -> Floats:
-        centers: Floats = np.array([target.center for target in self.targets])
-        return (y - centers) / self.scales
+    def coded(self, rows: Rows) -> Rows:
+        """As the networks get them: coded, rescaled, and with weights whose mean is 1."""
+        y = (rows.y - [target.center for target in self.targets]) / self.scales
+        return Rows(self.coding.apply(rows.x), y, None if rows.weight is None else rows.weight / rows.weight.mean())
 
 
 def find_start(task: Task) -> Start:
@@ -95,7 +106,12 @@ def architecture_for(settings: Settings, coded_inputs: int, outputs: int) -> Arc
 
 
 def _from_model(model: Model, settings: Settings) -> Start:
-    parts = tuple(MemberShape(Architecture.of(member.network), member.uses, member.weight) for member in model.members)
+    parts, flat = [], []
+    for member in model.members:
+        fixed = max((at for at, layer in enumerate(member.network, 1) if layer.activation in BELLS), default=0)
+        architecture = Architecture.of(member.network[fixed:])
+        parts.append(MemberShape(architecture, member.uses, member.weight, member.gate, member.network[:fixed]))
+        flat.append(architecture.flatten(member.network[fixed:]))
     first = parts[0].architecture
     stored = {"hidden": first.sizes[1:-1], "output_activation": first.output_activation}
     for name, value in (stored | ({"hidden_activation": first.activations[0]} if stored["hidden"] else {})).items():
@@ -105,8 +121,7 @@ def _from_model(model: Model, settings: Settings) -> Start:
                 f"The stored model has {name} {show(value)}, but the setting is {show(getattr(settings, name))}. "
                 f"Leave {name} out to go on from the stored model, or leave start_from out to train afresh."
             )
-    flat = [part.architecture.flatten(member.network) for part, member in zip(parts, model.members, strict=True)]
-    return Start(model.coding, model.targets, parts, np.concatenate(flat))
+    return Start(model.coding, model.targets, tuple(parts), np.concatenate(flat))
 
 
 def _check_shares(task: Task) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from xlnn import limits
+from xlnn.data.dataset import Rows
 from xlnn.model import Model
 from xlnn.network.stopping import History, why_stopped
 from xlnn.parallel import run_fits
@@ -14,20 +15,18 @@ from xlnn.problems import Problem
 from xlnn.progress import Progress, quiet, stage
 from xlnn.settings import Settings
 from xlnn.training.align import align
-from xlnn.training.intervals import calibrate_by_refitting, with_intervals
 from xlnn.training.manual.best_run import choose_runs, run_listings
 from xlnn.training.manual.default_rate import workable_rate
 from xlnn.training.manual.messages import advice, divergence, log, pasted_notes, summary
 from xlnn.training.manual.methods import with_method
+from xlnn.training.manual.out_of_fold import out_of_fold
 from xlnn.training.manual.run import Run
 from xlnn.training.manual.start import Start, find_start
-from xlnn.training.task import Rows, Task, Trained
+from xlnn.training.task import OutOfFold, Task, Trained
 
 # Past either of these, Adam gets further than Levenberg-Marquardt does in the same time.
 _QUICK_WEIGHTS = 1500
 _QUICK_PRODUCTS_AN_EPOCH = 2e10
-_ROWS_FOR_ONE_FOLD = 800
-"""A quarter of these is enough for the intervals, where each further fold would take long."""
 
 
 class Diverged(Problem):
@@ -40,7 +39,7 @@ def train_manual(task: Task) -> Trained:
     if isinstance(task.start, np.ndarray) and not settings.epochs:
         notes += pasted_notes(settings)
     given = {"training": task.training, **task.watched}
-    parts = {name: Rows(start.coding.apply(x), start.rescaled(y)) for name, (x, y) in given.items()}
+    parts = {name: start.coded(rows) for name, rows in given.items()}
     run = Run(start, settings, parts["training"], parts.get("validation"), time.time() + settings.max_seconds)
     if (rate := workable_rate(run, task.seed)) < settings.learning_rate:
         notes.append(
@@ -58,10 +57,10 @@ def train_manual(task: Task) -> Trained:
     kept = [list(sound)[position] for position in choose_runs(list(sound.values()), settings.keep)]
     members = [member for seed in kept for member in start.members(sound[seed].weights, 1 / len(kept))]
     shown = sound[kept[0]]
-    model = Model(start.coding, start.targets, tuple(members))
+    model, errors = Model(start.coding, start.targets, tuple(members)), tuple[OutOfFold, ...]()
     if task.intervals:
         no_longer = replace(settings, epochs=max(shown.squares), given=settings.given | {"learning_rate"})
-        model, caveats = _with_intervals(
+        model, errors, caveats = _for_intervals(
             model,
             replace(task, settings=no_longer, seed=kept[0]),
             0.0 if interrupted else run.deadline,
@@ -77,14 +76,17 @@ def train_manual(task: Task) -> Trained:
         [*notes, *advice(settings, histories, shown, run.training)],
         settings,
         interrupted,
+        errors,
     )
 
 
-def _with_intervals(model: Model, task: Task, deadline: float, is_slow: bool) -> tuple[Model, list[str]]:
-    """From the errors of the same training on folds of the training rows, where there is time for that."""
+def _for_intervals(
+    model: Model, task: Task, deadline: float, is_slow: bool
+) -> tuple[Model, tuple[OutOfFold, ...], list[str]]:
+    """The model, the errors to make its intervals from, and notes. They are out of fold, if there is time."""
     if isinstance(task.start, Model):
         # Its weights have seen every fold already, so only its own intervals are honest.
-        return replace(model, intervals=align(task.start, task.inputs, task.targets).intervals), []
+        return replace(model, intervals=align(task.start, task.inputs, task.targets).intervals), (), []
 
     def refit(rows: Rows) -> Model:
         task.progress(0.95, "Measuring the intervals")
@@ -97,13 +99,9 @@ def _with_intervals(model: Model, task: Task, deadline: float, is_slow: bool) ->
     if task.settings.epochs and time.time() < deadline:
         # A fold may lack a level, and a table of weights then has too many columns for it.
         with suppress(Problem, TimeoutError, KeyboardInterrupt):
-            if is_slow and len(task.training.y) >= _ROWS_FOR_ONE_FOLD:
-                order = np.random.default_rng(task.seed).permutation(len(task.training.y))
-                fold, rest = (Rows(*(a[rows] for a in task.training)) for rows in np.split(order, [len(order) // 4]))
-                return with_intervals(model, fold, refit(rest).predict(fold.x)), []
-            return calibrate_by_refitting(model, task.training, refit, task.seed), []
+            return *out_of_fold(model, task, refit, is_slow), []
     caveat = "The prediction intervals come from the errors of the training rows themselves, and may be too narrow."
-    return with_intervals(model, task.training, model.predict(task.training.x)), [caveat] * bool(task.settings.epochs)
+    return model, (OutOfFold(task.training, model.predict(task.training.x)),), [caveat] if task.settings.epochs else []
 
 
 def _fitting(task: Task, start: Start) -> tuple[Settings, list[str]]:

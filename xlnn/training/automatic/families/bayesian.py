@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xlnn.arrays import Floats
+from xlnn.data.dataset import Rows
 from xlnn.network.architecture import Architecture
 from xlnn.network.layers import forward
 from xlnn.network.levenberg_marquardt import levenberg_marquardt
@@ -29,18 +30,19 @@ def bayesian_networks(
     design: Design, y: Floats, rival: Floats, plan: BayesianPlan, rng: np.random.Generator, watch: Watch
 ) -> Candidate | None:
     """`rival` is the best out-of-fold prediction so far. None if the family is hopeless beside it, or time runs out."""
-    x, y, uses = design.x[: plan.rows, design.smooth].astype(float), y[: plan.rows], design.positions(design.smooth)
-    architecture = Architecture((len(uses), *plan.hidden, 1), "tanh")
-    runs, held_out, fold_of = [], np.zeros(design.judged), np.arange(design.judged) % plan.folds
-    for fold in range(plan.folds):
-        unseen = np.flatnonzero(fold_of == fold)
-        run = _run(architecture, np.delete(x, unseen, axis=0), np.delete(y, unseen)[:, None], plan, rng, watch)
+    design = design.first(plan.rows)
+    x, uses, folds = design.x[:, design.smooth].astype(float), design.positions(design.smooth), design.split(plan.folds)
+    weight = np.ones(len(x)) if design.weight is None else design.weight
+    architecture, plan = Architecture((len(uses), *plan.hidden, 1), "tanh"), plan._replace(folds=len(folds.seen))
+    runs, held_out = [], np.zeros(design.judged)
+    for fold, (seen, unseen) in enumerate(folds.pairs()):
+        run = _run(architecture, Rows(x, y[: len(x), None], design.weight).take(seen), plan, rng, watch)
         if not watch.goes_on():
             return None
         runs.append([Part(architecture.network(w), uses) for w in run])
         held_out[unseen] = forward(runs[-1][-1].network, x[unseen])[:, 0]
-        tried = np.flatnonzero(fold_of <= fold)
-        excess = (held_out[tried] - y[tried]) ** 2 - plan.hopeless * (rival[tried] - y[tried]) ** 2
+        tried = np.flatnonzero(folds.of_row[: design.judged] <= fold)
+        excess = weight[tried] * ((held_out[tried] - y[tried]) ** 2 - plan.hopeless * (rival[tried] - y[tried]) ** 2)
         if fold < plan.folds - 1 and excess.mean() > 1.5 * excess.std() / np.sqrt(len(tried)):
             return None
     shape = f"{plan.folds} × {'-'.join(map(str, architecture.sizes))}, Levenberg-Marquardt"
@@ -48,11 +50,11 @@ def bayesian_networks(
 
 
 def _run(
-    architecture: Architecture, x: Floats, y: Floats, plan: BayesianPlan, rng: np.random.Generator, watch: Watch
+    architecture: Architecture, rows: Rows, plan: BayesianPlan, rng: np.random.Generator, watch: Watch
 ) -> list[Floats]:
     """The starting weights, and those after each epoch."""
-    run, squares = [architecture.initial_weights(x, y, rng)], []
-    for w, errors in islice(levenberg_marquardt(architecture, run[0], x, y), plan.epochs):
+    run, squares = [architecture.initial_weights(rows.x, rows.y, rng)], []
+    for w, errors in islice(levenberg_marquardt(architecture, run[0], rows.x, rows.y, weight=rows.weight), plan.epochs):
         run.append(w)
         squares.append(np.vdot(errors, errors))
         recent = squares[-_SETTLED_EPOCHS:]

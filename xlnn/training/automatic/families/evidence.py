@@ -54,7 +54,14 @@ class Covariance(NamedTuple):
 
 
 def most_evident(
-    x: Floats, y: Floats, groups: Ints, inside: Ints, plan: RadialPlan, rng: np.random.Generator, watch: Watch
+    x: Floats,
+    y: Floats,
+    groups: Ints,
+    inside: Ints,
+    plan: RadialPlan,
+    rng: np.random.Generator,
+    watch: Watch,
+    weight: Floats | None = None,
 ) -> Covariance | None:
     """Adam on the logarithms of the scales. The bells take the columns `inside`. None if time runs out.
 
@@ -84,7 +91,16 @@ def most_evident(
         if now.noise > _SINGLE_PRECISION_NOISE * (1 + now.heights.sum() + now.straight @ variances):
             u, v = u.astype(np.float32), v.astype(np.float32)
         bells = now.bells(u, u)
-        w = _weighing(bells.sum(axis=0, initial=1.0) + v @ v.T, now.noise, y[rows].astype(u.dtype))
+        together, own = bells.sum(axis=0, initial=1.0) + v @ v.T, y[rows].astype(u.dtype)
+        if weight is None:
+            w = _weighing(together, now.noise, own)
+            by_noise = np.trace(w)
+        else:
+            # A row that counts twice has half the noise.
+            root = np.sqrt(weight[rows]).astype(u.dtype)
+            both = np.outer(root, root)
+            w = _weighing(together * both, now.noise, own * root)
+            by_noise, w = np.trace(w), w * both
         bells *= w
         pull = np.tensordot(narrowness.astype(u.dtype), bells, 1)
         prior = 2 * _PRIOR * len(rows) / len(x)
@@ -93,7 +109,7 @@ def most_evident(
             - prior * (radial - radial.mean()),
             np.bincount(groups, ((w @ v) * v).sum(axis=0)) - prior * (straight - straight.mean()),
             bells.sum(axis=(1, 2)),
-            [np.trace(w) * (now.noise - _LEAST_NOISE)],
+            [by_noise * (now.noise - _LEAST_NOISE)],
         ]
         adam.step(logs, -0.5 * np.concatenate(slopes), _RATE * min(1, 2 * (1 - step / plan.steps)))
         for scales in (straight, heights):

@@ -5,10 +5,10 @@ from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dtrtri
 
 from xlnn.arrays import Floats
-from xlnn.network.layers import Layer, Network, forward, squared_distances
-from xlnn.training.automatic.candidate import Candidate, Design, Part, Watch, shortened
+from xlnn.network.layers import Layer, shortened, squared_distances
+from xlnn.network.ridge import Ridge, ridge
+from xlnn.training.automatic.candidate import Candidate, Design, Part, Watch
 from xlnn.training.automatic.families.evidence import Covariance, RadialPlan, cholesky, most_evident
-from xlnn.training.automatic.families.ridge import Ridge, ridge
 
 _SLIGHT = 0.05
 """The share by which the noise may grow so that the bells have fewer dimensions, and so fewer weights."""
@@ -16,17 +16,18 @@ _MIXED = 3
 _JITTER = 1e-8
 """Keeps the output weights, which cancel each other, small enough to give the same sum in any order."""
 _BLOCK = 256
-_BEND = 2**-5
-_CARRY = 2**-10
+_NEAR = 2.0 ** np.arange(-2, 12)
+"""The penalties to try, as multiples of the noise."""
+_SINGLE_PRECISION_PENALTY = 1e-5
 
 
 def radial_network(
     design: Design, view: slice, y: Floats, plan: RadialPlan, rng: np.random.Generator, watch: Watch
 ) -> Candidate | None:
     """The bells lie in the columns of `view`, and a line takes the mixed ones. None if time runs out."""
-    x, y = design.x[: design.judged, design.mixed].astype(float), y[: design.judged]
+    x = design.x[:, design.mixed].astype(float)
     inside = design.positions(view) - design.mixed.start
-    covariance = most_evident(x, y, design.groups[design.mixed], inside, plan, rng, watch.part(0.6))
+    covariance = most_evident(x, y, design.groups[design.mixed], inside, plan, rng, watch.part(0.6), design.weight)
     if covariance is None:
         return None
     count = min(plan.centres, max(400, int(0.75 * len(x))))
@@ -34,13 +35,14 @@ def radial_network(
     axes, covariance = _principal_axes(x[:, inside], covariance, rank)
     projection = np.zeros((x.shape[1], axes.shape[1]))
     projection[inside] = axes
-    squaring = _squaring(np.abs(x @ projection).max(axis=0))
-    u = forward(squaring, np.column_stack([x @ projection, np.zeros(len(x))]))[:, :-2]
-    centres = shortened(_centres(u, count, rng))
-    fit = _solve(u, centres, x, y, covariance)
+    centres = shortened(_centres(x @ projection, count, rng))
+    fit = _solve(design, x, projection, centres, y, covariance)
     at_centres, line = np.split(fit.weights[:, 0], [len(centres)])
-    first = Layer(np.column_stack([projection, line]), np.append(np.zeros(axes.shape[1]), fit.bias), "linear")
-    network = (first, *squaring, *_bell_layers(centres, at_centres, covariance))
+    network = (
+        Layer(np.column_stack([projection, line]), np.append(np.zeros(axes.shape[1]), fit.bias), "linear"),
+        Layer(np.tile(centres.T, plan.bells), np.repeat(covariance.narrowness, len(centres)), "bell"),
+        Layer(np.append(np.outer(covariance.heights, at_centres), 1.0)[:, None], np.zeros(1), "linear"),
+    )
     watch.goes_on(0.4)
     shape = f"{len(centres) * plan.bells:,} bells, {axes.shape[1]}-dimensional, ridge"
     choices = min(3 + len(np.unique(design.groups[view])) / 2, 6)  # the prior holds most relevances in place
@@ -74,7 +76,7 @@ def _centres(u: Floats, count: int, rng: np.random.Generator) -> Floats:
     return np.asarray(np.einsum("cn,cnd->cd", rng.dirichlet(np.full(_MIXED, 5.0), len(nearest)), rows[nearest]))
 
 
-def _solve(u: Floats, centres: Floats, x: Floats, y: Floats, covariance: Covariance) -> Ridge:
+def _solve(design: Design, x: Floats, projection: Floats, centres: Floats, y: Floats, covariance: Covariance) -> Ridge:
     """The weights of the centres and then of x, by the subset of regressors (Silverman 1985).
 
     With L·Lᵀ the bells' covariance among the centres, that is ridge regression on K·L⁻ᵀ beside the scaled x.
@@ -82,35 +84,25 @@ def _solve(u: Floats, centres: Floats, x: Floats, y: Floats, covariance: Covaria
     count, scales = len(centres), np.sqrt(covariance.straight)
     factor = cholesky(covariance.bells(centres, centres).sum(axis=0), _JITTER * max(covariance.heights.sum(), 1.0))
     root = dtrtri(factor, lower=True, overwrite_c=True)[0]
-    basis = np.hstack([np.empty((len(u), count)), x * scales])
-    for start in range(0, len(u), _BLOCK):
-        bells = covariance.bells(u[start : start + _BLOCK], centres).sum(axis=0)
-        basis[start : start + _BLOCK, :count] = dtrmm(1.0, root, bells.T, lower=True, overwrite_b=True).T
-    fit = ridge(basis, y[:, None], len(y), around=covariance.noise)
+
+    def basis_of(x: Floats) -> Floats:
+        basis, u = np.hstack([np.empty((len(x), count)), x * scales]), x @ projection
+        for start in range(0, len(u), _BLOCK):
+            bells = covariance.bells(u[start : start + _BLOCK], centres).sum(axis=0)
+            basis[start : start + _BLOCK, :count] = dtrmm(1.0, root, bells.T, lower=True, overwrite_b=True).T
+        return basis
+
+    basis = basis_of(x)
+    # Single precision is twice as fast, and its rounding is harmless beside a penalty that is not tiny.
+    is_noisy = covariance.noise > _SINGLE_PRECISION_PENALTY * len(x) * basis.var(axis=0).sum()
+    fit = ridge(
+        basis,
+        y[:, None],
+        design.judged,
+        penalties=np.maximum(covariance.noise * _NEAR, 1e-6),
+        weight=design.weight,
+        folds=design.folds,
+        unseen=None if design.held_in_time is None else basis_of(design.held_in_time[:, design.mixed].astype(float)),
+        dtype=np.float32 if is_noisy else float,
+    )
     return fit._replace(weights=np.vstack([root.T @ fit.weights[:count], scales[:, None] * fit.weights[count:]]))
-
-
-def _squaring(reach: Floats) -> Network:
-    """Two plain layers that take (z, line) to (u, |u|², line), where u = (eᵇᶻ − 1) / b is z, very slightly bent.
-
-    No neuron squares, but u² = (e²ᵇᶻ − 2eᵇᶻ + 1) / b² exactly. The line is carried through as sinh(c·line) / c.
-    `reach` is each axis's greatest |z|.
-    """
-    b, axes = _BEND / 2 ** np.ceil(np.log2(np.maximum(reach, 1.0))), np.arange(len(reach))
-    into, out = np.zeros((len(b) + 1, 2 * len(b) + 2)), np.zeros((2 * len(b) + 2, len(b) + 2))
-    into[axes, axes], into[axes, len(b) + axes], into[-1, -2:] = b, 2 * b, (_CARRY, -_CARRY)
-    out[axes, axes], out[axes, -2], out[len(b) + axes, -2] = 1 / b, -2 / b**2, 1 / b**2
-    out[-2:, -1] = 0.5 / _CARRY, -0.5 / _CARRY
-    bias = np.append(-1 / b, [(1 / b**2).sum(), 0.0])
-    return Layer(into, np.zeros(len(out)), "exp"), Layer(out, bias, "linear")
-
-
-def _bell_layers(centres: Floats, weights: Floats, covariance: Covariance) -> Network:
-    """From (u, |u|², line) to the output, by −|u − c|² = 2u·c − |u|² − |c|²."""
-    closeness = np.vstack([2 * centres.T, np.full(len(centres), -1.0), np.zeros(len(centres))])
-    carry = np.zeros((len(closeness), 2))
-    carry[-1] = _CARRY, -_CARRY
-    into = np.hstack([*(shortened(s * closeness, 12) for s in covariance.narrowness), carry])
-    bias = np.append(np.outer(covariance.narrowness, -(centres**2).sum(axis=1)), [0.0, 0.0])
-    out = np.append(np.outer(covariance.heights, weights), [0.5 / _CARRY, -0.5 / _CARRY])
-    return Layer(into, bias, "exp"), Layer(out[:, None], np.zeros(1), "linear")

@@ -11,10 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlnn.arrays import Bools, Floats
+from xlnn.arrays import Bools, Floats, Singles
 from xlnn.network.adam import Adam
-from xlnn.network.layers import Layer
-from xlnn.training.automatic.candidate import Candidate, Design, Part, Singles, Watch, shortened
+from xlnn.network.layers import Layer, shortened
+from xlnn.network.steps import drawn_by_weight
+from xlnn.output_kind import LINEAR, Link
+from xlnn.training.automatic.candidate import Candidate, Design, Part, Watch
 
 _CHECKS = 24
 _STEPS_A_CHECK = 20
@@ -22,8 +24,8 @@ _LEAST_TRIED = 0.4
 """After this share of the steps, training ends once its second half has brought no new best."""
 _NOISY = 0.04
 """But not below this squared error: there a network often finds more after a long pause."""
-_POLISH = 0.25
-"""Once judged, the networks train on all rows for this share of their steps again."""
+_POLISH, _POLISH_IN_TIME = 0.25, 1.0
+"""Once judged, the networks train on all rows for this share of their steps again. In time they have missed more."""
 _AVERAGE_EVERY = 4
 _AVERAGE_SPAN = 0.1
 
@@ -36,6 +38,7 @@ class StackPlan(NamedTuple):
     batch: int
     rate: float
     decay: float
+    link: Link = LINEAR
 
 
 class _Stack:
@@ -48,6 +51,7 @@ class _Stack:
         self.flat = np.zeros(ends[-1], np.float32)
         views = [part.reshape(shape) for part, shape in zip(np.split(self.flat, ends[:-1]), shapes, strict=True)]
         self.weights, self.biases, self.activation = views[: len(layers)], views[len(layers) :], plan.activation
+        self.link = plan.link
 
     def values(self, x: Singles) -> list[Singles]:
         """`x`, which is (folds, rows, columns), and then each layer's values."""
@@ -61,9 +65,9 @@ class _Stack:
         return values
 
     def gradient(self, x: Singles, y: Singles, into: "_Stack") -> None:
-        """Of half the squared error, summed over the rows. `y` is (folds, rows, 1)."""
+        """Of the link's loss, summed over the rows. `y` is (folds, rows, 1)."""
         values = self.values(x)
-        delta, ones = values.pop() - y, np.ones((1, y.shape[1]), np.float32)
+        delta, ones = self.link.mean(values.pop()) - y, np.ones((1, y.shape[1]), np.float32)
         for layer, a in reversed(list(enumerate(values))):
             np.matmul(a.mT, delta, out=into.weights[layer])
             np.matmul(ones, delta, out=into.biases[layer])
@@ -81,28 +85,36 @@ class _Stack:
 def stacked_networks(
     design: Design, view: slice, y: Floats, plan: StackPlan, rng: np.random.Generator, watch: Watch
 ) -> Candidate | None:
-    """Judged row i is kept from network i mod folds, until it has been judged. None if there is no time to start."""
+    """A judged row is kept from one network, until it has been judged. None if there is no time to start."""
     if not watch.goes_on():
         return None
-    x, uses, judged = design.x[:, view], design.positions(view), design.judged
+    x, uses, judged, folds = design.x[:, view], design.positions(view), design.judged, design.split(plan.folds)
+    plan = plan._replace(folds=len(folds.seen))
     stack, best = _Stack(len(uses), plan), _Stack(len(uses), plan)
     _initialize(stack, float(x[:judged].var(axis=0).sum()), rng)
-    unseen = np.arange(-(-judged // plan.folds)) * plan.folds + np.arange(plan.folds)[:, None]
-    unseen_x, seen = x[np.minimum(unseen, judged - 1)], np.ones((plan.folds, len(x)), bool)
-    seen[np.arange(judged) % plan.folds, np.arange(judged)] = False
+    if plan.link is not LINEAR:
+        stack.biases[-1][:] = plan.link.inverse(float(y.mean()))
+    # Folds differ in length, so the shorter ones are filled up by repeating their rows.
+    longest = int(np.bincount(folds.of_row[:judged]).max())
+    unseen = np.array([np.resize(rows, longest) for _, rows in folds.pairs()])
+    unseen_x, is_filled = design.judged_x[:, view][unseen], folds.of_row[unseen] == np.arange(plan.folds)[:, None]
+    again = _POLISH_IN_TIME if design.looks_forward else _POLISH
+
     history, checks, kept = [], {}, 0
-    for epoch, done, average in _train(stack, x, y, seen, plan, rng, watch.part(1 / (1 + _POLISH))):
+    for epoch, done, average in _train(stack, x, y, design.weight, folds.seen, plan, rng, watch.part(1 / (1 + again))):
         history.append((epoch, Part(average.network(0, lambda w: w.astype(float)), uses)))
-        held_out = average.values(unseen_x)[-1][:, :, 0].T.ravel()[:judged].astype(float)
-        checks[epoch] = np.mean((held_out - y[:judged]) ** 2), held_out, done
+        held_out = np.empty(judged)
+        held_out[unseen[is_filled]] = average.values(unseen_x)[-1][:, :, 0][is_filled]
+        checks[epoch] = design.mse(plan.link.mean(held_out), y), held_out, done
         if not kept or checks[epoch][0] < checks[kept][0]:
             kept, best.flat[:] = epoch, average.flat
-        if epoch > 2 * kept and done > _LEAST_TRIED and checks[kept][0] > _NOISY:
+        if epoch > 2 * kept and done > _LEAST_TRIED and checks[kept][0] > _NOISY * y.var():
             break
     _, held_out, done = checks[kept]
-    if len(x) < 2 * judged and watch.goes_on():
-        polish = plan._replace(steps=math.ceil(_POLISH * done * plan.steps), rate=0.4 * plan.rate)
-        *_, (_, _, best) = _train(best, x, y, np.ones_like(seen), polish, rng, watch.part(_POLISH / (1 + _POLISH)))
+    if (design.folds or len(x) < 2 * judged) and watch.goes_on():
+        polish = plan._replace(steps=math.ceil(again * done * plan.steps), rate=0.4 * plan.rate)
+        everything, rest = np.ones_like(folds.seen), watch.part(again / (1 + again))
+        *_, (_, _, best) = _train(best, x, y, design.weight, everything, polish, rng, rest)
     shape = f"{plan.folds} × {'-'.join(map(str, (len(uses), *plan.hidden, 1)))}, Adam, epoch {kept:,} of {epoch:,}"
     return Candidate(
         shape, [Part(best.network(fold, shortened), uses) for fold in range(plan.folds)], held_out, history, kept
@@ -110,7 +122,14 @@ def stacked_networks(
 
 
 def _train(
-    stack: _Stack, x: Singles, y: Floats, seen: Bools, plan: StackPlan, rng: np.random.Generator, watch: Watch
+    stack: _Stack,
+    x: Singles,
+    y: Floats,
+    weight: Floats | None,
+    seen: Bools,
+    plan: StackPlan,
+    rng: np.random.Generator,
+    watch: Watch,
 ) -> Iterator[tuple[int, float, _Stack]]:
     """Now and then: the epoch, the share of the steps done, and the averaged weights. `seen` is (folds, rows)."""
     slope, average, targets = _Stack(x.shape[1], plan), _Stack(x.shape[1], plan), y.astype(np.float32)[:, None]
@@ -124,8 +143,11 @@ def _train(
     adam = Adam(stack.flat, 0.9, 0.99)
     for step in range(1, steps + 1):
         if not (step - 1) % per_epoch:
-            shuffled = rng.permutation(len(x))
-            order = np.array([shuffled[own[shuffled]][:length] for own in seen])
+            if weight is None:
+                shuffled = rng.permutation(len(x))
+                order = np.array([shuffled[own[shuffled]][:length] for own in seen])
+            else:
+                order = np.array([rng.permutation(drawn_by_weight(weight * own, length, rng)) for own in seen])
         rows = order[:, (step - 1) % per_epoch * batch :][:, :batch]
         stack.gradient(x[rows], targets[rows], slope)
         rate = plan.rate * min(1, 20 * step / steps) * 0.5 * (1 + math.cos(math.pi * step / (steps + 1)))
