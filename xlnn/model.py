@@ -88,6 +88,14 @@ class Model:
     typical: Floats | None = None
     """(some, inputs), as in a Dataset: made-up rows that each sum up several training rows, the first of them all."""
 
+    @property
+    def size(self) -> int:
+        """The number of weights and biases that a prediction takes."""
+        return sum(layer.weights.size + layer.bias.size for member in self.members for layer in member.network)
+
+    def __repr__(self) -> str:
+        return f"<Model of {len(self.members):,} networks with {self.size:,} weights>"
+
     def predict(self, x: Floats) -> Floats:
         """(rows, inputs), as in a Dataset, to (rows, targets). A row that the coding refuses is NaN."""
         outputs = np.empty((len(x), len(self.targets)))

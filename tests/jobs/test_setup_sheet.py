@@ -134,7 +134,7 @@ def test_added_rows_and_columns_are_followed(xlnn, book, edit, lean):
         for row in list(sales.values)[1:61]:
             sales.append(row)
         for row in range(1, 302):
-            sales.cell(row, 6, "Rooms" if row == 1 else row % 5)
+            sales.cell(row, 6, "Rooms" if row == 1 else row % 7)
     result = xlnn("run", book)
     assert result["scores"]["training"]["n"] == 180
     assert api.load(book).inputs == ["Size", "Age", "Town", "Rooms"]

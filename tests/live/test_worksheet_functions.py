@@ -152,7 +152,7 @@ def test_without_a_name_the_model_is_the_one_that_the_setup_sheet_names(calc, ca
 
 def test_each_workbook_has_its_own_model_and_days(calc, call, new, tmp_path):
     path = write_sales(tmp_path / "mac.xlsx", date1904=True)
-    outcome = train(path, model="Only", partition="70/30")
+    outcome = train(path, model="Only", partition="70/30", refit=False)
     other = open_book(calc, path).sheets["New"]
     model, x = in_python(path)
     assert call(new["H1"], "NN_PREDICT", new["A2:E5"]) != call(other["H1"], "NN_PREDICT", other["A2:E5"])

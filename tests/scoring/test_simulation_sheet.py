@@ -33,7 +33,9 @@ def fitted(houses):
         "Doors": rng.choice([2, 4], 240),
         'a"b [1]': rng.choice(["=1+1", "</script>", "007"], 240),
     }
-    return fit_line(houses.assign(**more), categorical="Doors", simulate_rows=60, lower_limit=0, upper_limit=500)
+    return fit_line(
+        houses.assign(**more), time="none", categorical="Doors", simulate_rows=60, lower_limit=0, upper_limit=500
+    )
 
 
 def sheet_for(fitted, expression, model="NNP"):

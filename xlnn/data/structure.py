@@ -10,7 +10,7 @@ from xlnn.arrays import Floats, Ints
 from xlnn.reading.column import DataColumn
 from xlnn.reading.labels import heading_words
 
-_FEWEST_ROWS = 20
+_FEWEST_ROWS, _FEWEST_UNSORTED_ROWS = 20, 50
 _FEWEST_TIMES = 5
 _FEWEST_COUNTED_TIMES = 36
 _FEWEST_NAMED_GROUPS, _FEWEST_GROUPS = 5, 8
@@ -60,7 +60,10 @@ def find_time(candidates: Sequence[DataColumn], everything: Sequence[DataColumn]
         steps = np.sign(np.diff(known))
         in_order = max(np.sum(steps > 0), np.sum(steps < 0)) >= 0.8 * np.count_nonzero(steps)
         is_regular = np.ptp(np.diff(distinct)) <= 0.15 * np.diff(distinct).max()
-        if column.kind == "date":
+        is_day_count = "date" in words and distinct[0] > 20_000 and distinct[-1] < 70_000
+        if not in_order and len(rows) < _FEWEST_UNSORTED_ROWS:
+            is_time = False
+        elif column.kind == "date" or is_day_count:
             # Dates that are scattered over decades, in no order, are those of birth under another heading.
             is_time = in_order or is_regular or np.ptp(known) < _A_GENERATION or "date" in words
         elif _YEAR.fullmatch(words) and _are_years(distinct):

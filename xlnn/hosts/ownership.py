@@ -40,15 +40,24 @@ def may_redefine(name: str, old: str, comment: str | None, new: str, own_sheets:
     return (
         is_own_name(name, comment, own_sheets)
         or mentions(old, own_sheets)
+        or _is_left_over(name, old)
         or "#REF!" in old
         or old.upper() in (NOTHING, new.upper())
     )
 
 
+def _is_left_over(name: str, formula: str) -> bool:
+    """When a model's sheets are deleted, its names stay, and some point only at each other."""
+    model = model_of(name)
+    if model is None:
+        return False
+    return "_step_" in name.lower() or bool(re.search(rf"(?i)\b{re.escape(model)}_(Step_|Stored_|Stored'?!)", formula))
+
+
 def foreign_name(name: str) -> Problem:
     return Problem(
         f"The workbook has a name {name} that xlnn did not make. Rename it under Formulas > Name Manager, or choose "
-        "another prefix with the setting model."
+        "another name with the setting model."
     )
 
 

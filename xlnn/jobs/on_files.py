@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
+from xlnn.data.roles import ROLE_SETTINGS
 from xlnn.hosts.file import FileHost
 from xlnn.hosts.host import Host
 from xlnn.jobs import JOBS, Outcome
 from xlnn.jobs.output_file import check_path, fresh_workbook
 from xlnn.jobs.uses import refuse_unused
 from xlnn.jobs.workspace import Imported, Workspace
-from xlnn.jobs.workspace.roles import ROLE_SETTINGS
 from xlnn.jobs.workspace.source import (
     data_sheets,
     is_text_file,
@@ -111,6 +111,10 @@ def save_fit(book: Path, table: DataTable, fitted: Fitted) -> Outcome:
         "inputs": [item.name for item in inputs],
         "categorical": [item.name for item in inputs if item.kind == "category"],
         "partition_column": settings.partition_column,
+        "time": settings.time or "none",
+        "group": settings.group or "none",
+        "weight": settings.weight,
+        "coding": settings.coding,
         "model": settings.model,
     }
     work = Workspace(host, given, import_table(host, "Data", table, settings), setting_up=True)

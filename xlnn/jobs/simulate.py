@@ -47,7 +47,9 @@ def simulate(host: Host, given: Mapping[str, object]) -> Outcome:
             f"{heading} has a mean of {in_words(mean)} in {counted(len(known), 'row')}, and runs from "
             f"{in_words(low)} to {in_words(high)}."
         )
-    return work.publish([sheet], simulation.notes, {"rows": len(simulation.x), "results": figures}, summary)
+    return work.publish(
+        [sheet], [*work.table_notes, *simulation.notes], {"rows": len(simulation.x), "results": figures}, summary
+    )
 
 
 def check_simulation(dataset: Dataset, settings: Settings, host: Host | None = None) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from xlnn.jobs.workspace.roles import role_settings
+from xlnn.data.roles import role_settings
 from xlnn.reading.labels import listed
 from xlnn.report.setup.contents import PER_COLUMN, Setup
 from xlnn.settings import DECLARED, Settings, choose, parse

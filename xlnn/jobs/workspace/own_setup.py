@@ -49,7 +49,8 @@ def stored_setup(model: Model) -> Setup | None:
 def guessed_setup(model: Model, sheet: Setup) -> Setup:
     """The roles that the model itself shows, with the setup sheet's settings."""
     roles: dict[str, Role | None] = {target.name: "output" for target in model.targets}
-    roles |= {item.name: "categorical" if item.kind == "category" else "input" for item in model.coding.inputs}
+    for item in model.coding.inputs:
+        roles[item.name] = item.role or ("categorical" if item.kind == "category" else "input")
     if not roles.keys() <= sheet.roles.keys():
         return Setup(sheet.changed(dict.fromkeys(("sheet", "range", *PER_COLUMN))).values, roles)
     others: dict[str, Role | None] = {

@@ -5,14 +5,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from xlnn.data.names import respell
-from xlnn.data.roles import ROLE_SETTINGS, assign_roles, role_settings
+from xlnn.data.roles import assign_roles
 from xlnn.problems import Problems
 from xlnn.reading.labels import listed
 from xlnn.reading.table import DataTable
 from xlnn.report.setup.contents import PER_COLUMN, Setup
 from xlnn.settings import Settings
-
-__all__ = ["ROLE_SETTINGS", "Cast", "role_settings", "settle_roles"]
 
 
 class Cast(NamedTuple):

@@ -46,13 +46,7 @@ def free_model_name(host: Host, wanted: str) -> str:
     names = host.names()
 
     def is_theirs(name: str, model_name: str) -> bool:
-        # When a model's sheets are deleted, its names stay, and some point only at each other.
-        is_left_over = (
-            re.search(rf"(?i)\b{model_name}_(Step_|Stored_|Stored'?!)", names[name]) or "_step_" in name.casefold()
-        )
-        return model_of(name) == model_name.lower() and not (
-            is_left_over or may_redefine(name, names[name], None, "", own)
-        )
+        return model_of(name) == model_name.lower() and not may_redefine(name, names[name], None, "", own)
 
     def is_free(model_name: str) -> bool:
         sheets = {f"{model_name}_{kind}".casefold() for kind in RESULTS}

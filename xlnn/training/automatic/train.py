@@ -129,10 +129,9 @@ def _affordable_effort(task: Task) -> str:
 
 
 def _summary(effort: str, model: Model) -> str:
-    weights = sum(layer.weights.size + layer.bias.size for member in model.members for layer in member.network)
     networks = "one network" if len(model.members) == 1 else f"a weighted average of {len(model.members):,} networks"
     return (
-        f"The automatic method, at effort {effort}, chose {networks} with {weights:,} weights. "
+        f"The automatic method, at effort {effort}, chose {networks} with {model.size:,} weights. "
         "It compared its candidates on training rows that each had not learned from (out of fold)."
     )
 
