@@ -52,34 +52,55 @@ def find_time(candidates: Sequence[DataColumn], everything: Sequence[DataColumn]
         words = heading_words(column.name)
         if _ATTRIBUTE.search(words) or not (column.kind == "date" or (column.kind == "number" and _is_timely(words))):
             continue
-        values = column.amounts("missing")[rows]
-        known = values[~np.isnan(values)]
-        distinct = np.unique(known)
-        if len(known) < _NEARLY_ALL * len(rows) or len(distinct) < _FEWEST_TIMES:
+        known = column.amounts("missing")[rows]
+        known = known[~np.isnan(known)]
+        distinct = len(np.unique(known))
+        if len(known) < _NEARLY_ALL * len(rows) or distinct < _FEWEST_TIMES:
             continue
-        steps = np.sign(np.diff(known))
-        in_order = max(np.sum(steps > 0), np.sum(steps < 0)) >= 0.8 * np.count_nonzero(steps)
-        is_regular = np.ptp(np.diff(distinct)) <= 0.15 * np.diff(distinct).max()
-        is_day_count = "date" in words and distinct[0] > 20_000 and distinct[-1] < 70_000
-        if not in_order and len(rows) < _FEWEST_UNSORTED_ROWS:
-            is_time = False
-        elif column.kind == "date" or is_day_count:
-            # Dates that are scattered over decades, in no order, are those of birth under another heading.
-            is_time = in_order or is_regular or np.ptp(known) < _A_GENERATION or "date" in words
-        elif _YEAR.fullmatch(words) and _are_years(distinct):
-            is_time = in_order or (is_regular and np.ptp(np.unique(known, return_counts=True)[1]) == 0)
-        elif len(distinct) == len(known):
-            is_time = bool(_COUNTED.fullmatch(words)) and is_regular and len(known) >= _FEWEST_COUNTED_TIMES
-        else:
-            # Numbered periods, with a row for each of several stores or the like in each of them.
-            is_counted = _COUNTED.fullmatch(words) and is_regular and len(distinct) >= _FEWEST_COUNTED_TIMES
-            others = (other for other in everything if other is not column and _may_name(other))
-            is_time = is_counted and any(_once_each(_codes(other, rows), _codes(column, rows)) for other in others)
-        if is_time:
-            found.append((in_order, len(distinct), column.name))
+        if _are_moments(column, known) or _are_numbered_periods(column, known, everything, rows):
+            found.append((_in_order(known), distinct, column.name))
     if not found:
         return None
     return Finding(max(found, key=lambda each: each[:2])[2], "it says when each row happened")
+
+
+def _in_order(times: Floats) -> bool:
+    """Whether the rows are sorted by them, or go through the same times again for each store or the like."""
+    steps = np.sign(np.diff(times))
+    one_way = max(np.sum(steps > 0), np.sum(steps < 0)) / np.count_nonzero(steps)
+    return bool(one_way >= (0.8 if 2 * len(np.unique(times)) <= len(times) else _NEARLY_ALL))
+
+
+def _are_regular(times: Floats) -> bool:
+    steps = np.diff(np.unique(times))
+    return bool(np.ptp(steps) <= 0.15 * steps.max())
+
+
+def _are_moments(column: DataColumn, times: Floats) -> bool:
+    """Dates or years. Years in no order are more often those of a car's model, unless each comes equally often."""
+    words = heading_words(column.name)
+    is_date = column.kind == "date" or ("date" in words and times.min() > 20_000 and times.max() < 70_000)
+    if not is_date and not (_YEAR.fullmatch(words) and _are_years(times)):
+        return False
+    if _in_order(times) or len(times) < _FEWEST_UNSORTED_ROWS:
+        return _in_order(times)
+    if is_date:
+        # Dates that are scattered over decades are those of birth under another heading.
+        return bool(_are_regular(times) or np.ptp(times) < _A_GENERATION or "date" in words)
+    return _are_regular(times) and not np.ptp(np.unique(times, return_counts=True)[1])
+
+
+def _are_numbered_periods(column: DataColumn, times: Floats, everything: Sequence[DataColumn], rows: Ints) -> bool:
+    """Week 1, 2, 3 and so on, with one row for each, or one for each store or the like in each."""
+    distinct = len(np.unique(times))
+    if (
+        not _COUNTED.fullmatch(heading_words(column.name))
+        or distinct < _FEWEST_COUNTED_TIMES
+        or not _are_regular(times)
+    ):
+        return False
+    others = (other for other in everything if other is not column and _may_name(other))
+    return distinct == len(times) or any(_once_each(_codes(other, rows), _codes(column, rows)) for other in others)
 
 
 def find_counter(candidates: Sequence[DataColumn], rows: Ints) -> Finding | None:
@@ -124,9 +145,9 @@ def _is_occasion(heading: str) -> bool:
     return bool(_OCCASION.search(heading_words(heading)))
 
 
-def _are_years(distinct: Floats) -> bool:
+def _are_years(times: Floats) -> bool:
     """As 2024, 2024.25, 202403 or 20240301."""
-    return any(1700 * scale <= distinct[0] and distinct[-1] < 2100 * scale for scale in (1, 100, 10_000))
+    return any(1700 * scale <= times.min() and times.max() < 2100 * scale for scale in (1, 100, 10_000))
 
 
 def _may_name(column: DataColumn) -> bool:
