@@ -120,6 +120,16 @@ def test_a_mac_predicts_through_the_calling_workbooks_lambda(mac):
     assert mac.outside.scripts == []
 
 
+def test_a_mac_gives_intervals_through_the_calling_workbooks_lambda(mac):
+    cell, rows = mac.cells("D1"), mac.cells("A1:B2")
+    assert mac.formula(cell, "NN_INTERVAL", rows) == NAME
+    mac.define("Own_INTERVAL", "=LAMBDA(x,x*2)")
+    assert mac.formula(cell, "NN_INTERVAL", rows) == [[2, 4], [6, 8]]
+    mac.define("Own_INTERVAL", "=LAMBDA(x,level,x*level)")
+    assert mac.formula(cell, "NN_INTERVAL", rows, 0.5) == [[0.5, 1], [1.5, 2]]
+    assert mac.formula(cell, "NN_INTERVAL", rows, "1+1") == VALUE
+
+
 def test_on_a_mac_whole_columns_end_with_their_data(mac):
     mac.book.Activate()  # The interpreter's CountA reads only the active workbook.
     mac.cells("D9").vba_set("Value", "beside the table")
@@ -160,4 +170,3 @@ def test_a_mac_lists_the_importance_sheets_ranking(mac):
 def test_what_needs_python_is_not_available_on_a_mac(mac):
     rows = mac.cells("A1:B2")
     assert mac.formula(mac.cells("D1"), "NN_FIT", rows, rows, rows) == NA
-    assert mac.formula(mac.cells("D1"), "NN_INTERVAL", rows) == NA

@@ -133,7 +133,7 @@ def test_the_interval_is_of_90_percent_unless_told_and_has_headings(tmp_path):
     model = random_model(1, words=PLAIN)
     x = random_rows(model, 1, 3)
     rows = [[item.name for item in model.coding.inputs], *cells_of(model, x)]
-    left_out = lambda_results(model, rows, tmp_path, call="INTERVAL({},)")["ironcalc"]
+    left_out = lambda_results(model, rows, tmp_path, call="INTERVAL({})")["ironcalc"]
     for titles, *found in (left_out, *lambda_results(model, rows, tmp_path, call="INTERVAL({},Z99)").values()):
         assert titles == [f"{side}: {target.name}" for target in model.targets for side in ("Lower", "Upper")]
         assert_same(numbers(found), bounds(model, x, 0.9))

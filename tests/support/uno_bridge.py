@@ -89,7 +89,8 @@ class Office:
         with zipfile.ZipFile(path) as file:
             for defined in ElementTree.fromstring(file.read("xl/workbook.xml")).iterfind(".//{*}definedName"):
                 if defined.text.startswith("_xlfn.LAMBDA("):
-                    self.lambdas[name][defined.get("name")] = "=" + re.sub(r"_xl(fn|pm|ws)\.", "", defined.text)
+                    text = re.sub(r"_xlop\.(\w+)", r"[\1]", defined.text)
+                    self.lambdas[name][defined.get("name")] = "=" + re.sub(r"_xl(fn|pm|ws)\.", "", text)
                     book.NamedRanges.removeByName(defined.get("name"))
         parser = self.parsers[name] = book.createInstance("com.sun.star.sheet.FormulaParser")
         parser.CompileEnglish, parser.FormulaConvention = True, XL_A1

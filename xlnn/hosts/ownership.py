@@ -14,7 +14,8 @@ NOTHING = "#N/A"
 
 _LONGEST_SHEET_NAME = 31
 _MODEL_NAME = re.compile(
-    r"(.+?)_(PREDICT|(Step|Stored)_\w+|(Training|Validation|Test)_(SSE|MSE|RMSE|MAD|R2)(_\d+)?)", re.IGNORECASE
+    r"(.+?)_(PREDICT|INTERVAL|(Step|Stored)_\w+|(Training|Validation|Test)_(SSE|MSE|RMSE|MAD|R2)(_\d+)?)",
+    re.IGNORECASE,
 )
 
 

@@ -34,16 +34,30 @@ Public Function AskForFile(ByVal extension As String) As String
 End Function
 
 Public Function Mac_NN_PREDICT(block As Variant, model As Variant) As Variant
+    Mac_NN_PREDICT = ByLambda("_PREDICT", block, "", model)
+End Function
+
+Public Function Mac_NN_INTERVAL(block As Variant, level As Variant, model As Variant) As Variant
+    Dim more As String
+    If Not IsEmpty(ValueOf(level)) Then
+        If VarType(ValueOf(level)) <> vbDouble Then Err.Raise 5
+        ' Str writes a decimal point in every regional setting, as Evaluate wants it.
+        more = "," & Trim$(Str$(ValueOf(level)))
+    End If
+    Mac_NN_INTERVAL = ByLambda("_INTERVAL", block, more, model)
+End Function
+
+Private Function ByLambda(ByVal ending As String, block As Variant, ByVal more As String, model As Variant) As Variant
     Dim sheet As Worksheet, lambda As String
     If Not IsObject(block) Then Err.Raise 5
     Set sheet = CallingCell().Worksheet
-    lambda = ModelName(sheet.Parent, model) & "_PREDICT"
+    lambda = ModelName(sheet.Parent, model) & ending
     ' Without a LAMBDA of that name, Evaluate would look for a macro.
     If Left$(Definition(sheet.Parent, lambda), 8) <> "=LAMBDA(" Then
-        Mac_NN_PREDICT = CVErr(xlErrName)
+        ByLambda = CVErr(xlErrName)
         Exit Function
     End If
-    Mac_NN_PREDICT = sheet.Evaluate(lambda & "(" & AddressFrom(sheet, FilledPart(block)) & ")")
+    ByLambda = sheet.Evaluate(lambda & "(" & AddressFrom(sheet, FilledPart(block)) & more & ")")
 End Function
 
 Private Function AddressFrom(ByVal sheet As Worksheet, ByVal block As Range) As String

@@ -31,6 +31,7 @@ class Entry(NamedTuple):
 
 def as_typed(formula: str) -> str:
     """A formula of the file as Excel takes it from a user or a program."""
+    formula = re.sub(rf"({_TEXT})|_xlop\.(\w+)", lambda match: match[1] or f"[{match[2]}]", formula)
     return "=" + re.sub(rf"({_TEXT})|_xl(?:fn|pm|ws)\.", lambda match: match[1] or "", formula)
 
 

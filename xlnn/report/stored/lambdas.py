@@ -19,7 +19,7 @@ _NEWER = (
 )
 """The functions that the file format knows by a prefix."""
 _TOKEN = re.compile(
-    rf'(?P<text>"[^"]*")|\s+|@(?P<variable>\w+)|~(?P<step>\w+)|\b(?P<newer>{_NEWER})(?=\()'
+    rf'(?P<text>"[^"]*")|\s+|@(?P<optional>\w+)\?|@(?P<variable>\w+)|~(?P<step>\w+)|\b(?P<newer>{_NEWER})(?=\()'
     r"|\[(?P<table>\w+)(?::(?P<heading>[^\]]+))?\]"
 )
 
@@ -32,6 +32,8 @@ def lambda_names(prefix: str) -> dict[str, str]:
 
     def translated(token: re.Match[str]) -> str:
         match token.lastgroup:
+            case "optional":
+                return f"_xlop.{token['optional']}"
             case "variable":
                 return f"_xlpm.{token['variable']}"
             case "step":
