@@ -101,7 +101,9 @@ def find_changes(mark: Mark, area: Area, cells: Iterable[Filled], layout: Layout
         # Cells were cleared or have moved, so one in a place that xlnn left empty may still be xlnn's.
         outside = {place for place in others if not area.holds(*place)}
         if is_setup:
-            return Changes(outside | _unknown(others | fixed, mark, layout))
+            # Some programs insert rows without stretching the marker, so xlnn's last rows may lie below it.
+            beside = {(row, column) for row, column in outside if column > area.right}
+            return Changes(beside | _unknown(others | fixed, mark, layout))
         return Changes(outside, in_results=bool(checksum.count or yellow or others.keys() - outside))
     changes = Changes(set(others), in_results=not (is_setup or checksum.matches(mark.checksum)))
     keys = keys_of(label for _, _, label, _ in mark.inputs)
