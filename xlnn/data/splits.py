@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlnn.arrays import Bools, Ints
+from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.dataset import PARTITIONS, Rows
 from xlnn.problems import Problem
 from xlnn.reading.column import DataColumn
@@ -38,6 +38,12 @@ class Folds(NamedTuple):
         """For each fold, the rows to learn from and the rows to predict."""
         for fold, seen in enumerate(self.seen):
             yield np.flatnonzero(seen), np.flatnonzero(self.of_row == fold)
+
+    def ahead(self, time: Floats) -> Floats:
+        """For folds in time: how long after its fold's last row to learn from each row is. It is 0 if it has no fold."""
+        ends = np.array([time[seen].max() for seen in self.seen])
+        ends = np.where(np.isfinite(ends), ends, time[np.isfinite(time)].min() - 1)
+        return np.where(self.of_row == NEVER, 0, time - ends[self.of_row])
 
 
 def partition(rows: Rows, order: str, settings: Settings) -> Ints:

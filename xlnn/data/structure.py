@@ -14,6 +14,7 @@ _FEWEST_ROWS, _FEWEST_UNSORTED_ROWS = 20, 50
 _FEWEST_TIMES = 5
 _FEWEST_COUNTED_TIMES = 36
 _FEWEST_NAMED_GROUPS, _FEWEST_GROUPS = 5, 8
+_FEWEST_CODES = 15
 _NEARLY_ALL = 0.95
 _A_GENERATION = 25 * 365
 
@@ -172,7 +173,8 @@ def _once_each(these: Ints, those: Ints) -> bool:
 
 def _occasion_of(column: DataColumn, codes: Ints, occasions: Sequence[DataColumn], rows: Ints) -> str | None:
     """The column of the occasions on which all the groups were measured, once each."""
-    if column.kind == "number" and np.ptp(column.typed.values) > 2 * (codes.max() + 1):
+    values, count = column.typed.values[rows], codes.max() + 1
+    if column.kind == "number" and np.ptp(values) > 2 * count and (count < _FEWEST_CODES or not (values % 5).any()):
         return None  # a dose or a temperature, not a numbering
     for occasion in occasions:
         when = _codes(occasion, rows)

@@ -37,7 +37,7 @@ def with_gates(model: Model, column: int, known: OutOfFold, new: OutOfFold) -> t
     gates = Feature(column, "level", low=1.0, high=1.0, average=0.0), Feature(column, "level", average=1.0)
     first, x = len(model.coding.features), new.rows.x.copy()
     x[:, column] = UNKNOWN
-    errors = known._replace(gate=first), OutOfFold(replace(new.rows, x=x), new.predicted, first + 1)
+    errors = known._replace(gate=first), new._replace(rows=replace(new.rows, x=x), gate=first + 1)
     return replace(model, coding=replace(model.coding, features=(*model.coding.features, *gates))), errors
 
 

@@ -20,6 +20,7 @@ from xlnn.data.splits import Folds, folds
 from xlnn.model import Intervals, Member, Model, Spread
 from xlnn.network.layers import ACTIVATIONS, Layer
 from xlnn.network.ridge import Ridge, ridge
+from xlnn.training.horizon import growth, horizon_feature
 from xlnn.training.novelty import with_novelty
 from xlnn.training.task import OutOfFold
 
@@ -32,6 +33,8 @@ _ROUNDS = 3
 _EVIDENCE = 2.5
 """How many standard errors from zero a neuron's correlation with the size of the errors must lie."""
 _LEAST_PENALTY = 0.003
+_NEARLY_LINEAR = 0.02
+"""The slope of a neuron that is to pass its input on, and not level off."""
 _STRETCHES = 12
 """Errors close in time are alike, so errors over time count as only this many independent ones."""
 _ROWS_FOR_SIDES = 60
@@ -40,7 +43,11 @@ _ROWS_FOR_SIDES = 60
 
 def with_intervals(model: Model, errors: Sequence[OutOfFold], training: Rows, seed: int) -> Model:
     """A spread for each kind of row that has errors of its own, and one more for rows unlike the training rows."""
-    spreads = [_spread(model, each) for each in errors]
+    horizon, ahead = None, errors[0].ahead
+    if ahead is not None and (feature := horizon_feature(model.coding, ahead)):
+        horizon = len(model.coding.features)
+        model = replace(model, coding=replace(model.coding, features=(*model.coding.features, feature)))
+    spreads = [_spread(model, each, horizon) for each in errors]
     rmse = np.max([each.rmse for each in errors], axis=0)
     explained = np.maximum(training.y.std(axis=0) - rmse, 0)
     # Far from the training rows the error is unknown. It lies between the usual one and that of guessing the mean.
@@ -49,7 +56,8 @@ def with_intervals(model: Model, errors: Sequence[OutOfFold], training: Rows, se
     return with_novelty(model, training, np.outer(ndtri((1 + LEVELS) / 2), far), seed)
 
 
-def _spread(model: Model, errors: OutOfFold) -> Spread:
+def _spread(model: Model, errors: OutOfFold, horizon: int | None) -> Spread:
+    """`horizon` is the coded input that says how far beyond the last training time a row is."""
     usable = np.flatnonzero(np.isfinite(errors.predicted).all(axis=1))
     usable = usable[: min(MOST_ROWS, _CELLS // len(model.coding.features))]
     rows, predicted = errors.rows.take(usable), errors.predicted[usable]
@@ -62,12 +70,20 @@ def _spread(model: Model, errors: OutOfFold) -> Spread:
     tied = None if clusters is None else folds(Rows(rows.x, rows.y, group=clusters), 10, np.random.default_rng(0))
 
     chosen, weights, biases, sides = [], [], [], []
+    if errors.ahead is not None and horizon is not None:
+        columns, middles, slopes = np.append(columns, horizon), np.append(middles, 0), np.append(slopes, _NEARLY_LINEAR)
     for its in signed.T:
         neurons, fit = _log_spread(hidden, np.abs(its), rows.weight, clusters, tied)
+        scores, outgoing = its / np.exp(fit.held_out[:, 0]), fit.weights
+        if errors.ahead is not None and rows.time is not None:
+            power, past = growth(scores, rows.time, errors.ahead[usable], horizon is not None)
+            scores /= np.exp(past)
+            if power:
+                neurons, outgoing = np.append(neurons, -1), np.vstack([outgoing, power / _NEARLY_LINEAR])
         chosen.append(neurons)
-        weights.append(fit.weights)
+        weights.append(outgoing)
         biases.append(fit.bias)
-        sides.append(_multipliers(its / np.exp(fit.held_out[:, 0]), rows.weight, clusters))
+        sides.append(_multipliers(scores, rows.weight, clusters))
     neurons = np.concatenate(chosen)
     uses, places = np.unique(columns[neurons], return_inverse=True)
     into = np.zeros((len(uses), len(neurons)))

@@ -33,6 +33,8 @@ class OutOfFold(NamedTuple):
 
     rows: Rows
     predicted: Floats
+    ahead: Floats | None = None
+    """For folds in time: how long after the last row that its model had learned from each row is."""
     gate: int | None = None
     """The coded input that is 1 for the rows that are like these, where the model tells kinds of row apart."""
 

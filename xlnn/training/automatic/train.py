@@ -68,7 +68,8 @@ def _train(task: Task, kinds: Sequence[Amount], clock: Clock) -> Trained:
     ]
     judged = coded.rows.take(slice(coded.design.judged))
     model = _model(task, coded, outcomes)
-    notes = []
+    folds, times, notes = coded.design.folds, coded.rows.time, []
+    ahead = None if folds is None or times is None else folds.ahead(times)[: len(judged)]
     if name != task.settings.effort:
         notes.append(
             f"The effort was lowered to {name}, to keep the model of {len(targets):,} outputs within its limit."
@@ -83,7 +84,7 @@ def _train(task: Task, kinds: Sequence[Amount], clock: Clock) -> Trained:
         [_listing(outcome, judged, clock, len(targets) > 1) for outcome in outcomes],
         notes,
         interrupted=clock.interrupted,
-        out_of_fold=[OutOfFold(judged, np.column_stack([outcome.held_out for outcome in outcomes]))],
+        out_of_fold=[OutOfFold(judged, np.column_stack([outcome.held_out for outcome in outcomes]), ahead)],
     )
 
 

@@ -23,15 +23,18 @@ def out_of_fold(
 
     def errors(rows: Rows) -> OutOfFold:
         rng, unseen, predicted = np.random.default_rng(task.seed), [], []
+        split = folds(rows, _FOLDS, rng)
         # In time, the last fold is the one most like the whole.
-        for seen, held_out in reversed(list(folds(rows, _FOLDS, rng).pairs())):
+        for seen, held_out in reversed(list(split.pairs())):
             unseen.append(rng.permutation(held_out)[:MOST_ROWS])
             predicted.append(refit(rows.take(seen)).predict(rows.x[unseen[-1]]))
             if sum(map(len, unseen)) >= (_ENOUGH_IF_SLOW if is_slow else _ENOUGH):
                 break
         if not unseen:
             return OutOfFold(rows, model.predict(rows.x))
-        return OutOfFold(rows.take(np.concatenate(unseen)), np.vstack(predicted))
+        judged = np.concatenate(unseen)
+        ahead = None if rows.time is None else split.ahead(rows.time)[judged]
+        return OutOfFold(rows.take(judged), np.vstack(predicted), ahead)
 
     if (column := group_input(task)) is None:
         return model, (errors(task.training),)
