@@ -114,6 +114,17 @@ def test_no_centre_is_a_training_row(copies):
     assert np.median(distances.min(axis=0)) > 1e-3 * np.median(distances)
 
 
+def test_no_centre_is_a_person_who_was_measured_several_times():
+    rng = np.random.default_rng(4)
+    people = rng.normal(size=(80, 4))
+    design = design_of(np.repeat(people, 6, axis=0) + rng.normal(0, 0.02, (480, 4)))
+    y = np.sin(design.x).prod(axis=1) + design.x[:, 0] ** 2
+    network = radial_network(design, design.smooth, y, RADIAL, rng, Watch(Clock())).parts[0].network
+    u = forward(network[:1], people - people.mean(axis=0))[:, :-1]
+    to_a_centre, to_each_other = squared_distances(u, network[1].weights.T), squared_distances(u, u)
+    assert np.mean(to_a_centre.min(axis=1) < 0.1**2 * np.sort(to_each_other)[:, 1]) < 0.03
+
+
 def test_the_bayesian_family_is_dropped_only_when_it_is_hopeless(wave):
     design, y = wave
     plan = BayesianPlan(3, (10,), 60, 1000, 1.5)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from xlnn.arrays import Floats
-from xlnn.data.dataset import Dataset, Rows, Variable
+from xlnn.data.dataset import Rows, Variable
 from xlnn.data.learn_coding import learn_coding
 from xlnn.settings import Settings
+from xlnn.training.fit import Fitted
 
 _CELLS_AT_ONCE = 2_000_000
 
@@ -38,10 +39,16 @@ def linear_regression(inputs: Sequence[Variable], training: Rows) -> Callable[[F
     return lambda new: np.vstack([(coding.apply(new[rows]) - means) @ weights + intercept for rows in blocks(new)])
 
 
-def baselines(dataset: Dataset) -> dict[str, Floats]:
-    """Each simple rival's predictions for every row, learned from the training rows."""
-    training = dataset.part("training")
-    return {
-        "Linear regression": linear_regression(dataset.inputs, training)(dataset.x),
-        "The mean": np.broadcast_to(np.average(training.y, 0, training.weight), dataset.y.shape),
-    }
+def baselines(fitted: Fitted) -> dict[str, Floats]:
+    """Each simple rival's predictions for every row, learned from the same rows as the network's were."""
+    dataset = fitted.dataset
+
+    def learned_from(rows: Rows, x: Floats) -> Floats:
+        return np.array(
+            [linear_regression(dataset.inputs, rows)(x), np.tile(np.average(rows.y, 0, rows.weight), (len(x), 1))]
+        )
+
+    both, test = learned_from(dataset.part("training"), dataset.x), dataset.parts["test"]
+    if len(fitted.before_the_test) > len(dataset.parts["training"]):
+        both[:, test] = learned_from(dataset.rows.take(fitted.before_the_test), dataset.x[test])
+    return {"Linear regression": both[0], "The mean": both[1]}

@@ -40,7 +40,7 @@ class Folds(NamedTuple):
             yield np.flatnonzero(seen), np.flatnonzero(self.of_row == fold)
 
     def ahead(self, time: Floats) -> Floats:
-        """For folds in time: how long after its fold's last row to learn from each row is. It is 0 if it has no fold."""
+        """For folds in time: how long after its fold's last row to learn from each row is. A row of no fold gets 0."""
         ends = np.array([time[seen].max() for seen in self.seen])
         ends = np.where(np.isfinite(ends), ends, time[np.isfinite(time)].min() - 1)
         return np.where(self.of_row == NEVER, 0, time - ends[self.of_row])

@@ -25,7 +25,7 @@ _ATTRIBUTE = re.compile(
     r"|\b(first|last|since|previous|next)\b"
 )
 _YEAR = re.compile(
-    r"((fiscal|calendar|financial|sales?|report|survey) )?(year|yr|fy|jahr|année|año|anno|jaar)( sold| month| mon)?"
+    r"((fiscal|calendar|financial) )?(year|yr|fy|jahr|année|año|anno|jaar)( month| mon)?"
     r"|date|time|period|month|quarter|yearmon(th)?|yyyymm(dd)?"
 )
 _COUNTED = re.compile(r"(day|week|month|quarter|period|year)( (no|nr|number|index))?")
@@ -81,14 +81,15 @@ def _are_moments(column: DataColumn, times: Floats) -> bool:
     """Dates or years. Years in no order are more often those of a car's model, unless each comes equally often."""
     words = heading_words(column.name)
     is_date = column.kind == "date" or ("date" in words and times.min() > 20_000 and times.max() < 70_000)
+    is_panel = _are_regular(times) and not np.ptp(np.unique(times, return_counts=True)[1])
     if not is_date and not (_YEAR.fullmatch(words) and _are_years(times)):
-        return False
+        return is_panel and words == "year" and 50 <= times.min() < times.max() < 100
     if _in_order(times) or len(times) < _FEWEST_UNSORTED_ROWS:
         return _in_order(times)
     if is_date:
         # Dates that are scattered over decades are those of birth under another heading.
         return bool(_are_regular(times) or np.ptp(times) < _A_GENERATION or "date" in words)
-    return _are_regular(times) and not np.ptp(np.unique(times, return_counts=True)[1])
+    return is_panel
 
 
 def _are_numbered_periods(column: DataColumn, times: Floats, everything: Sequence[DataColumn], rows: Ints) -> bool:
@@ -129,7 +130,9 @@ def find_group(candidates: Sequence[DataColumn], everything: Sequence[DataColumn
         if len(sizes) < fewest or sizes.max() > len(rows) / 3 or np.mean(sizes[codes] > 1) < 0.5:
             continue
         is_even = sizes.std() < 0.6 * sizes.mean()
-        if is_named:
+        # Under School or Store, a few small numbers in no order may be years of school or a count of stores.
+        is_count = column.kind == "number" and len(sizes) < 25 and not (is_even or _may_name(column))
+        if is_named and not (is_count and " " not in heading_words(column.name)):
             found.append((len(sizes), column.name, "several rows are about each one"))
         elif is_even and (when := _occasion_of(column, codes, occasions, rows)):
             found.append((len(sizes), column.name, f"each one has a row for each {when}"))

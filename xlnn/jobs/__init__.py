@@ -38,6 +38,21 @@ _JOBS = (
         module="train",
     ),
     Job(
+        "finalize",
+        "run, and store the model trained on all rows",
+        tuple(name for name in uses.TRAINING if name != "refit"),
+        Button(
+            "Model",
+            "Finalize",
+            "F",
+            "FileMarkAsFinal",
+            "Trains the model again on all of your rows, which usually lowers its error. Do this last.",
+        ),
+        needs_setup=True,
+        renews=OF_THE_MODEL,
+        module="train",
+    ),
+    Job(
         "score",
         "score new rows into NNP_NewScore",
         uses.SCORE,

@@ -21,6 +21,11 @@ def run(host: Host, given: Mapping[str, object]) -> Outcome:
     return _train(Workspace(host, given))
 
 
+def finalize(host: Host, given: Mapping[str, object]) -> Outcome:
+    """Run, and store the model that has learned from all rows. NN_Setup keeps that choice."""
+    return run(host, {**given, "refit": True})
+
+
 def _train(work: Workspace) -> Outcome:
     began = time.perf_counter()
     work.host.progress(0, "Reading the table")

@@ -37,6 +37,8 @@ class Fitted:
     """From the training rows."""
     assessed: Assessment
     """For every row of the dataset, by the trained model. Every score is of these."""
+    before_the_test: Ints
+    """The rows that the test rows were predicted from: the training rows and, with a time, the validation rows too."""
     model: Model
     """The model to store and use: the trained one or, with `refit`, one trained again on all rows."""
     by_group: tuple[Floats, Floats] | None
@@ -112,15 +114,18 @@ def fit_dataset(
     trained = replace(trained, notes=[*trained.notes, *_start_notes(dataset, start)])
     assessed = trained.model.assess(dataset.x, settings.interval_level)
 
-    stored, tested_by, learned_from = trained, trained, dataset.parts["training"]
+    stored = tested_by = trained
+    learned_from = earlier = dataset.parts["training"]
     if settings.error_partition == "validation":
         # No rows will be left to watch, so train for as long as the validation rows said was best.
         task = replace(task, settings=replace(settings, error_partition="training", epochs=trained.log.kept))
     task = replace(task, watched={})
     if refit and dataset.order == "time" and len(parts) == 2:
         # The stored model will predict what comes right after its last row, so the test rows are predicted likewise.
-        earlier = dataset.rows.take(np.union1d(dataset.parts["training"], dataset.parts["validation"]))
-        tested_by = on_one_thread(train, replace(task, training=earlier, progress=stage(progress, 0.3, 0.6)))
+        earlier = np.union1d(earlier, dataset.parts["validation"])
+        tested_by = on_one_thread(
+            train, replace(task, training=dataset.rows.take(earlier), progress=stage(progress, 0.3, 0.6))
+        )
         for whole, part in zip(assessed, tested_by.model.assess(parts["test"].x, settings.interval_level), strict=True):
             whole[dataset.parts["test"]] = part
     if refit:
@@ -136,7 +141,9 @@ def fit_dataset(
     model = _with_record(stored.model, tested_by, [*parts.values()][-1] if parts else None)
     model = replace(model, facts=facts, typical=typical_rows(dataset.inputs, task.training.x))
     by_group = None if trained.interrupted else on_one_thread(_by_group, task, stored)
-    return Fitted(dataset, settings, task.seed, trained, assessed, model, by_group, time.perf_counter() - began)
+    return Fitted(
+        dataset, settings, task.seed, trained, assessed, earlier, model, by_group, time.perf_counter() - began
+    )
 
 
 def _start_notes(dataset: Dataset, start: Model | Floats | None) -> list[str]:

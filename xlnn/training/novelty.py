@@ -98,7 +98,7 @@ def _crowding(coded: Floats, numbers: int, rng: np.random.Generator) -> Network:
     into = shortened(into @ within)
     return (
         Layer(into, -mean @ into, "linear"),
-        Layer(shortened(centres @ within).T, np.full(len(centres), 1 / max(usual, 0.1)), "cusp"),
+        Layer(shortened(centres @ within).T, np.full(len(centres), 1 / max(usual, 0.1)), "bell"),
         Layer(np.ones((len(centres), 1)), np.zeros(1), "linear"),
     )
 

@@ -11,31 +11,32 @@ from xlnn.data.dataset import PARTITIONS
 from xlnn.reading.labels import in_words
 from xlnn.report.render.blocks import Block, Cell, Chart, Charts, Column, Options, Plain, Series, Sheet, Table, Text
 from xlnn.report.render.looks import DATE, PERCENT, number_format, round_span
-from xlnn.report.results.verdict import verdict
+from xlnn.report.results.time_chart import time_chart
+from xlnn.report.results.verdict import LINE, NETWORK, next_step, verdict
 from xlnn.settings import DECLARED, Settings, unmet
 from xlnn.training.fit import Fitted
 from xlnn.training.task import Listing
 
 _CHART_POINTS = 1000
-_COVERAGE_ROWS = 20_000
 _CHARTED_TARGETS = 6
 
 
 def output_sheet(fitted: Fitted, notes: Sequence[str], timings: Mapping[str, float]) -> tuple[Sheet, list[str]]:
     """The sheet, and the verdict with which it opens."""
     dataset, trained = fitted.dataset, fitted.trained
-    rivals = {"Neural network": fitted.predicted, **baselines(dataset)}
+    rivals = {NETWORK: fitted.predicted, **baselines(fitted)}
     judged = next(name for name in ("test", "validation", "training") if len(dataset.parts[name]))
     by_rival = {rival: partition_scores(dataset, predicted) for rival, predicted in rivals.items()}
     scores = [{rival: by_rival[rival][target.name] for rival in rivals} for target in dataset.targets]
-    verdicts = [verdict(target.name, its, judged) for target, its in zip(dataset.targets, scores, strict=True)]
-    labels = [f"{target.name}: " * (len(verdicts) > 1) for target in dataset.targets]
+    verdicts = [verdict(fitted, at, its, judged) for at, its in enumerate(scores)]
+    labels = [f"{target.name}: " if len(verdicts) > 1 else "" for target in dataset.targets]
+    details = [label + " ".join(its[1:]) for label, its in zip(labels, verdicts, strict=True)]
     coverage = {name: _coverage(fitted, name) for name in PARTITIONS}
 
     # Paragraphs take one row however long they are, so the tables of figures keep their addresses from run to run.
     blocks: list[Block] = [
         Text("\n".join(sentences[0] for sentences in verdicts), "lead"),
-        Text("\n".join(label + " ".join(its[1:]) for label, its in zip(labels, verdicts, strict=True))),
+        Text("\n".join([*details, *next_step(fitted)])),
     ]
     for at, target in enumerate(dataset.targets):
         held = {name: shares[at] for name, shares in coverage.items()}
@@ -53,12 +54,17 @@ def output_sheet(fitted: Fitted, notes: Sequence[str], timings: Mapping[str, flo
         charts, tables = _charts(fitted, at, judged)
         blocks.append(charts)
         chart_data += tables
+        if dataset.rows.time is not None:
+            charts, table = time_chart(fitted, at)
+            blocks.append(charts)
+            chart_data.append(table)
     blocks += [Text("The model", "section"), Text(trained.summary), Text(trained.stopped)]
     blocks += map(_listing_table, trained.listings)
     blocks.append(_settings_table(fitted))
     blocks.append(Table.of_facts("Seconds taken", {step: Cell(took, "0.00") for step, took in timings.items()}))
     title = "Neural network for " + ", ".join(target.name for target in dataset.targets)
-    return Sheet(f"{fitted.settings.model}_Output", title, blocks, chart_data), [" ".join(each) for each in verdicts]
+    summary = [*(" ".join(each) for each in verdicts), *next_step(fitted)]
+    return Sheet(f"{fitted.settings.model}_Output", title, blocks, chart_data), summary
 
 
 def _coverage(fitted: Fitted, partition: str) -> list[float]:
@@ -66,21 +72,21 @@ def _coverage(fitted: Fitted, partition: str) -> list[float]:
     rows = fitted.dataset.parts[partition]
     if partition == "training" or not len(rows):
         return [math.nan] * len(fitted.dataset.targets)
-    rows = rows[:: math.ceil(len(rows) / _COVERAGE_ROWS)]
-    lower, upper = fitted.trained.model.interval(fitted.dataset.x[rows], fitted.settings.interval_level)
-    return list(((lower <= fitted.dataset.y[rows]) & (fitted.dataset.y[rows] <= upper)).mean(axis=0))
+    held_out = fitted.dataset.part(partition)
+    inside = (fitted.assessed.lower[rows] <= held_out.y) & (held_out.y <= fitted.assessed.upper[rows])
+    return list(np.average(inside, 0, held_out.weight))
 
 
 def _figures(
     target: str, scores: Mapping[str, Mapping[str, Scores]], coverage: Mapping[str, float], level: float
 ) -> Table:
-    network = scores["Neural network"]
+    network = scores[NETWORK]
     errors = number_format(part.rmse for part in network.values())
     rows: dict[str, list[Cell]] = {"Rows": [Cell(part.n, "#,##0") for part in network.values()]}
     for rival, parts in scores.items():
         style = "strong" if parts is network else None
         rows[f"{rival}: RMSE"] = [Cell(part.rmse, errors, style) for part in parts.values()]
-    for rival in ("Neural network", "Linear regression"):
+    for rival in (NETWORK, LINE):
         rows[f"{rival}: R²"] = [Cell(part.r2, "0.000") for part in scores[rival].values()]
     rows[f"Inside the {in_words(100 * level)}% interval"] = [Cell(coverage[name], PERCENT) for name in network]
     columns = [Column(name.capitalize(), [row[at] for row in rows.values()]) for at, name in enumerate(network)]

@@ -38,9 +38,11 @@ from xlnn.settings.kinds import Choice, Kind, Number, PerColumn, Share
 
 _GUIDE = (
     "Only the roles need a look: an input is an amount, and categorical is a label, such as a town or a code.",
+    "The time says when a row happened, the group whom or what it is about, and the weight how much it counts.",
     "Yellow cells are yours to change. An empty one takes its default, and a grey one has no effect now.",
     "Coding can give a column a scale of its own, from Low to High. Simulate from and to bound its synthetic values.",
 )
+_INPUT_ROLES = ("input", "categorical", "time", "group")
 _NO_COLUMNS = "Paste your table on its sheet, and press Set Up to list its columns here."
 _NO_OUTPUT = "Choose output as the role of the column to predict."
 _READY = "Ready to predict ", " from ", ". Press Train on the Neural Net tab, or save and use: xlnn run"
@@ -91,7 +93,7 @@ def column_remarks(table: DataTable, settings: Settings, reasons: Mapping[str, s
     def holds(heading: str) -> str:
         column = table.column(heading, settings)
         amounts = column.amounts(settings.dash)
-        if heading in settings.categorical:
+        if heading in (*settings.categorical, settings.group):
             levels = column.levels[0]
             what = f"{counted(len(levels), 'level')}: {listed(map(_short, levels[:2]), total=len(levels))}"
         elif column.kind in ("number", "date") and np.isfinite(amounts).any():
@@ -111,12 +113,13 @@ def _short(level: str) -> str:
 def _status(setup: Setup, columns: Table) -> Table:
     """A line that says what to do next, and follows the roles as they are edited."""
     names, roles = columns.ref(0), columns.ref(1)
-    outputs, inputs = f'COUNTIF({roles},"output")', f'COUNTIF({roles},"input")+COUNTIF({roles},"categorical")'
+    outputs = f'COUNTIF({roles},"output")'
+    inputs = "+".join(f'COUNTIF({roles},"{role}")' for role in _INPUT_ROLES)
     what = f'IF({outputs}=1,INDEX({names},MATCH("output",{roles},0)),{outputs}&" outputs")'
     start, middle, end = _READY
     formula = f'IF({outputs}=0,"{_NO_OUTPUT}","{start}"&{what}&"{middle}"&({inputs})&" of the columns{end}")'
     now = [name for name, role in setup.roles.items() if role == "output"]
-    count = sum(role in ("input", "categorical") for role in setup.roles.values())
+    count = sum(role in _INPUT_ROLES for role in setup.roles.values())
     shown = f"{start}{now[0] if len(now) == 1 else f'{len(now)} outputs'}{middle}{count} of the columns{end}"
     line = Formula(formula, shown if now else _NO_OUTPUT) if setup.roles else _NO_COLUMNS
     return Table([Column("", [line], style="section", width=1)], headings=False)
@@ -219,7 +222,7 @@ def _idle(key: str, places: _Places, columns: Table) -> str:
 
 
 def _hints_table(setup: Setup) -> Table:
-    names = [reference(name) for name, role in setup.roles.items() if role in ("input", "categorical", "output")]
+    names = [reference(name) for name, role in setup.roles.items() if role in (*_INPUT_ROLES, "output")]
     lines = ["   ".join(names[at : at + 7]) for at in range(0, len(names), 7)]
     return Table(
         [Column("", [*HINTS, "The names that it can use:", *lines], style="help", width=1)], HINTS_TITLE, headings=False

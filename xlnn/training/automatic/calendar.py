@@ -57,10 +57,14 @@ def _options(column: int, item: Input, values: Floats) -> Iterator[list[Cycle]]:
     if len(distinct) < 8:
         return
     step, span = float(np.median(np.diff(distinct))), float(np.ptp(distinct))
-    if item.kind == "date" and span >= 2 and len(clock := np.unique((distinct % 1 * 1440).round())) > 1:
-        yield _waves(column, 1.0, min(len(clock) // 2, 12))
+    times_of_day = len(np.unique((distinct % 1 * 1440).round())) if item.kind == "date" else 1
+    if span >= 2 and times_of_day > 1:
+        yield _waves(column, 1.0, min(times_of_day // 2, 12))
     if item.kind == "date" and span >= 13:
-        yield [Cycle([Feature(column, "weekday", float(day)) for day in range(7)], [])]
+        weekdays = [Feature(column, "weekday", float(day)) for day in range(7)]
+        # Waves over the week let each weekday have a daily shape of its own.
+        weekly = _waves(column, 7.0, 26)[1:] if times_of_day > 3 else []
+        yield [Cycle(weekdays, []), *(Cycle(weekdays, cycle.harmonics) for cycle in weekly)]
     if span >= 1.1 * _year(item) and step < 0.6 * _year(item):
         yield _waves(column, _year(item), round(_year(item) / step / 2))
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dtrtri
 
-from xlnn.arrays import Floats
+from xlnn.arrays import Floats, Ints
 from xlnn.network.layers import Layer, shortened, squared_distances
 from xlnn.network.ridge import Ridge, ridge
 from xlnn.training.automatic.candidate import Candidate, Design, Part, Watch
@@ -13,6 +13,8 @@ from xlnn.training.automatic.families.evidence import Covariance, RadialPlan, ch
 _SLIGHT = 0.05
 """The share by which the noise may grow so that the bells have fewer dimensions, and so fewer weights."""
 _MIXED = 3
+_MOST_REPEATS = 64
+_JUMP = 3.0
 _JITTER = 1e-8
 """Keeps the output weights, which cancel each other, small enough to give the same sum in any order."""
 _BLOCK = 256
@@ -72,8 +74,23 @@ def _centres(u: Floats, count: int, rng: np.random.Generator) -> Floats:
     # Lonely rows are drawn more often: no other centre would stand in for them.
     loneliness = np.partition(squared_distances(rows, rows[:200]), 2, axis=1)[:, 2]
     drawn = np.argsort(-loneliness / rng.exponential(size=len(rows)))[:count]
-    nearest = np.argpartition(squared_distances(rows[drawn], rows), _MIXED, axis=1)[:, :_MIXED]
+    nearest = _partners(squared_distances(rows[drawn], rows))
     return np.asarray(np.einsum("cn,cnd->cd", rng.dirichlet(np.full(_MIXED, 5.0), len(nearest)), rows[nearest]))
+
+
+def _partners(distances: Floats) -> Ints:
+    """For each row of squared distances: the nearest, which is the row itself, and the next that are not near repeats.
+
+    Several measurements of one person lie much closer to each other than to anybody else, and a mix of them would be
+    that person. They end where the distance jumps.
+    """
+    looked_at = min(_MOST_REPEATS, distances.shape[1])
+    near = np.argpartition(distances, looked_at - 1, axis=1)[:, :looked_at]
+    near = np.take_along_axis(near, np.take_along_axis(distances, near, axis=1).argsort(axis=1), axis=1)
+    ranked = np.take_along_axis(distances, near, axis=1)
+    jumps = ranked[:, 2:-1] > _JUMP**2 * ranked[:, 1:-2]
+    first = np.max(jumps * np.arange(2, looked_at - 1), axis=1, initial=1)
+    return np.take_along_axis(near, np.column_stack([np.zeros_like(first), first, first + 1]), axis=1)
 
 
 def _solve(design: Design, x: Floats, projection: Floats, centres: Floats, y: Floats, covariance: Covariance) -> Ridge:

@@ -1,0 +1,136 @@
+"""The error that is stated is the one that new rows get, and the intervals hold them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.made_up import fitted, normal_inputs
+from support.trust import found
+
+import xlnn
+from xlnn.report.results.output import output_sheet
+
+QUICK = {"effort": "quick"}
+METHODS = pytest.mark.parametrize("method", [QUICK, {"hidden": 2}], ids=["automatic", "manual"])
+
+
+def summary_of(frame, **given):
+    return " ".join(output_sheet(fitted(frame, **given), [], {})[1])
+
+
+@pytest.mark.parametrize("by_level", [False, True], ids=["noise", "a few levels"])
+def test_intervals_hold_where_there_is_little_signal(by_level):
+    for seed in range(8):
+        frame = normal_inputs(1300, "abcy", seed)
+        if by_level:
+            frame = frame.assign(a=np.where(frame.a > 0, "p", "q"), y=frame.y + (frame.a > 0))[["a", "y"]]
+        assert 0.82 < found(xlnn.fit(frame[:300], "y", **QUICK), frame[300:]).held < 0.96
+
+
+@METHODS
+def test_repeated_noise_explains_nothing(method):
+    frame = normal_inputs(1100, "abcy")
+    fit = xlnn.fit(pd.concat([frame[:100]] * 3), "y", **method)
+    assert fit.scores.r2["test"] < 0.1
+    assert found(fit, frame[100:]).held > 0.8
+
+
+def test_a_known_and_a_new_group_each_get_their_error_and_interval(patients):
+    fit = xlnn.fit(patients(0, 60), "y", **QUICK)
+    known, new = found(fit, patients(0, 60, seed=1)), found(fit, patients(100, 60))
+    assert 0.7 < new.rmse / fit.scores.rmse["test"] < 1.4
+    assert known.rmse < 1.5
+    assert min(known.held, new.held) > 0.85
+    assert new.width > 5 * known.width
+    assert "for a new Patient, and about 1" in summary_of(patients(0, 60), **QUICK)
+
+
+def test_a_manual_method_has_both_intervals_too(patients):
+    fit = xlnn.fit(patients(0, 40), "y", hidden=0)
+    known, new = found(fit, patients(0, 40, seed=1)), found(fit, patients(100, 60))
+    assert min(known.held, new.held) > 0.8
+    assert new.width > 5 * known.width
+
+
+def test_a_group_that_is_no_input_is_still_held_out(patients):
+    fit = xlnn.fit(patients(0, 60), "y", ignore="Patient", **QUICK)
+    new = found(fit, patients(100, 60))
+    assert fit.inputs == ["Height", "Dose"]
+    assert 0.7 < new.rmse / fit.scores.rmse["test"] < 1.4
+    assert new.held > 0.85
+
+
+def test_a_date_gives_its_trend_and_cycles_and_the_latest_rows_are_learned(daily):
+    fit = xlnn.fit(daily[:1300], "y", **QUICK)
+    later = found(fit, daily[1300:])
+    assert fit.details.Partition.tolist() == ["training"] * 780 + ["validation"] * 260 + ["test"] * 260
+    assert later.rmse < 2.6
+    assert 0.75 < later.rmse / fit.scores.rmse["test"] < 1.35
+    assert later.held > 0.85
+    near, far = np.diff(fit.interval(pd.DataFrame({"Date": pd.to_datetime(["2023-08-01", "2026-08-01"])}))).ravel()
+    assert far > 1.1 * near
+
+
+def test_no_later_value_reaches_the_scores_of_earlier_rows(daily):
+    changed = daily.assign(y=daily.y.where(daily.index < 1169, 5000))
+    one, other = (xlnn.fit(frame, "y", **QUICK).details["Prediction: y"] for frame in (daily, changed))
+    assert one.equals(other)
+
+
+def test_hours_give_the_daily_and_weekly_cycle(rng):
+    hours = pd.date_range("2024-01-01", periods=24 * 42, freq="h")
+    load = 110 + np.where(hours.day_of_week > 4, 15, 40) * np.sin(2 * np.pi * (hours.hour - 8) / 24)
+    frame = pd.DataFrame({"When": hours, "y": load + rng.normal(0, 2, len(hours))})
+    assert found(xlnn.fit(frame[:-168], "y", **QUICK), frame[-168:]).rmse < 3.5
+
+
+def test_a_date_that_says_nothing_gets_no_cycles(daily, rng):
+    model = xlnn.fit(daily.assign(y=rng.normal(size=len(daily))), "y", partition="none", **QUICK).model
+    assert not {feature.shape for feature in model.coding.features} & {"sine", "weekday"}
+
+
+def test_time_and_groups_together(rng):
+    stores, weeks = np.repeat(np.arange(16), 60), np.tile(np.arange(60), 16)
+    frame = pd.DataFrame({"Store": stores, "Date": pd.Timestamp("2023-01-02") + pd.to_timedelta(weeks, "W")})
+    frame["y"] = 200 + 20 * rng.normal(size=16)[stores] + weeks / 2 + rng.normal(size=len(frame))
+    fit = xlnn.fit(frame[(stores < 12) & (weeks < 52)], "y", **QUICK)
+    later, new = found(fit, frame[(stores < 12) & (weeks >= 52)]), found(fit, frame[stores >= 12])
+    assert later.rmse < 2
+    assert min(later.held, new.held) > 0.74
+    assert new.width > 5 * later.width
+
+
+@pytest.mark.parametrize("table", ["daily", "patients"])
+def test_cross_validation_holds_rows_out_in_the_same_way(table, daily, patients):
+    frame = daily[:400] if table == "daily" else patients(0, 30)
+    study = xlnn.crossvalidate(frame, "y", hidden=0, learning_curve=False)
+    if table == "daily":
+        assert study.splits["Training rows"].tolist() == [160, 192, 224, 256, 288]
+    else:
+        assert study.scores.RMSE[0] > 7
+
+
+def test_an_unlike_row_is_told_and_gets_a_wide_interval(rng):
+    turn = rng.uniform(0, 2 * np.pi, 2600)
+    frame = pd.DataFrame({"a": np.cos(turn), "b": np.sin(turn), "c": rng.normal(size=2600)})
+    frame[["a", "b"]] += rng.normal(0, 0.03, (2600, 2))
+    frame = frame.assign(d=frame.c + rng.normal(0, 0.1, 2600), y=frame.a + frame.c + rng.normal(0, 0.05, 2600))
+    model, x = xlnn.fit(frame[:600], "y", **QUICK).model, frame[600:].to_numpy()[:, :4]
+    usual, odd = model.assess(x, 0.9), model.assess(np.array([[0, 0, 0, 0], [1, 0, 1, -1.0]]), 0.9)
+    assert usual.unlike.mean() < 0.015
+    assert odd.unlike.all()
+    assert (odd.upper - odd.lower).min() > 3 * np.median(usual.upper - usual.lower)
+
+
+def test_a_mix_of_concrete_that_nobody_made_is_told(shared):
+    model = xlnn.fit(pd.read_csv(shared / "data" / "concrete.csv"), "Strength", **QUICK).model
+    _, lower, upper, unlike = model.assess(np.array([[297, 340, 133, 146, 11, 1140, 782, 28.0]]), 0.9)
+    assert unlike.all()
+    assert upper - lower > 40
+
+
+def test_the_advice_fits_the_method():
+    noise = normal_inputs(200, "aby")
+    assert "automatic" not in summary_of(noise, **QUICK)
+    assert "Try the automatic method" in summary_of(noise, hidden=2)
+    assert "press Finalize" in summary_of(noise, **QUICK)
+    assert "Finalize" not in summary_of(noise, refit=True, **QUICK)
