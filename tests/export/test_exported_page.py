@@ -1,45 +1,12 @@
-import csv
-import io
 import math
 
 import numpy as np
 import pytest
 from support import odd_cells
-from support.browser import chromium
+from support.page import copy, paste, values
 from support.random_models import assert_same, cells_of, random_model, random_rows
 
-from xlnn.export import EXPORTS
 from xlnn.reading.dates import date_text
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("profile")) as started:
-        yield started
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    def opened(model):
-        (tmp_path / "page.html").write_text(EXPORTS["html"](model), "utf-8")
-        browser.open(tmp_path / "page.html")
-
-    yield opened
-    assert not browser.seen("Runtime.exceptionThrown")
-    urls = [event["request"]["url"] for event in browser.seen("Network.requestWillBeSent")]
-    assert [url for url in urls if not url.startswith("data:")] == [(tmp_path / "page.html").as_uri()]
-
-
-def values(browser, selector):
-    return [float(text or "nan") for text in browser.each(selector, "dataset.value")]
-
-
-def paste(browser, rows, separator="\t"):
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
-    browser.type("#rows", text.getvalue())
-    browser.click("#predict")
-    return values(browser, "td[data-value]")
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
@@ -51,14 +18,17 @@ def test_the_form_predicts_what_is_entered(browser, show, seed):
     for row in random_rows(model, seed, 3):
         for at, item in enumerate(model.coding.inputs):
             box = f"#input-{at + 1}"
-            if math.isnan(row[at]) or (item.kind == "category" and row[at] < 0):
+            if item.kind == "boolean":
+                row[at] = row[at] == 1
+                for _ in range(2 if browser.each(box, "checked") == [row[at]] else 1):
+                    browser.click(box)
+            elif math.isnan(row[at]) or (item.kind == "category" and row[at] < 0):
                 row[at] = np.nan
                 browser.choose(box, "")
             elif item.kind == "number":
-                browser.type(box, str(row[at]))
+                browser.type(box, f"{row[at]:.4f}")
             else:
-                choices = item.levels or ("FALSE", "TRUE")
-                browser.choose(box, date_text(row[at]) if item.kind == "date" else choices[int(row[at])])
+                browser.choose(box, date_text(row[at]) if item.kind == "date" else item.levels[int(row[at])])
         assert_same(values(browser, "output"), model.predict(row[None])[0])
 
 
@@ -73,9 +43,8 @@ def test_pasted_rows_are_predicted_and_can_be_copied(browser, show, seed, headed
         rows = [["Other", *row[::-1]] for row in [[item.name for item in model.coding.inputs], *rows]]
     show(model)
     assert_same(paste(browser, rows, separator), model.predict(x).ravel())
-    browser.click("#copy")
-    lines = browser.each("#copied", "value")[0].split("\n")[headed:]
-    assert_same([[cell or "nan" for cell in line.split("\t")[:-1]] for line in lines], model.predict(x))
+    expected = np.stack(model.assess(x, 0.9)[:3], axis=2).reshape(len(x), -1)
+    assert_same([[cell or "nan" for cell in line[:-1]] for line in copy(browser)[headed:]], expected)
 
 
 def test_the_decimal_mark_comes_from_the_pasted_numbers(browser, show):

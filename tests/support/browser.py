@@ -11,6 +11,7 @@ _FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync --remote-debugging-pipe --window-size=1100,1000"
 )
+_KEYS = {"Tab": (9, ""), "Enter": (13, "\r"), "Escape": (27, ""), " ": (32, " "), "ArrowDown": (40, "")}
 
 
 class Browser:
@@ -37,11 +38,33 @@ class Browser:
         while not self.seen("Page.loadEventFired"):
             self._receive()
 
+    def back(self):
+        history = self.send("Page.getNavigationHistory")
+        self.events.clear()
+        self.send("Page.navigateToHistoryEntry", entryId=history["entries"][history["currentIndex"] - 1]["id"])
+        while not self.seen("Page.frameStoppedLoading"):
+            self._receive()
+
+    def speak(self, language):
+        self.send("Emulation.setLocaleOverride")
+        self.send("Emulation.setLocaleOverride", locale=language)
+        self.send("Emulation.setUserAgentOverride", userAgent="Chromium", acceptLanguage=language)
+
+    def resize(self, width, height):
+        self.send("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+
+    def press(self, *keys):
+        """Each is a character, or one of _KEYS."""
+        for key in keys:
+            code, text = _KEYS.get(key, (0, key))
+            self.send("Input.dispatchKeyEvent", type="keyDown", key=key, windowsVirtualKeyCode=code, text=text)
+            self.send("Input.dispatchKeyEvent", type="keyUp", key=key, windowsVirtualKeyCode=code)
+
     def seen(self, method):
         return [event["params"] for event in self.events if event["method"] == method]
 
     def evaluate(self, expression):
-        answer = self.send("Runtime.evaluate", expression=expression, returnByValue=True)
+        answer = self.send("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
@@ -65,7 +88,8 @@ class Browser:
     def choose(self, selector, value):
         """For lists and calendars, whose pop-ups a headless browser does not draw."""
         self.each(selector, f"value = {json.dumps(value)}")
-        self.each(selector, "dispatchEvent(new Event('change', {bubbles: true}))")
+        for kind in ("input", "change"):
+            self.each(selector, f"dispatchEvent(new Event('{kind}', {{bubbles: true}}))")
 
     def _receive(self):
         while b"\0" not in self._unread:

@@ -9,12 +9,14 @@ import numpy as np
 from xlnn import limits
 from xlnn.data.coding import Coding, Input, Target
 from xlnn.export.equation import output_name, spreads_at
+from xlnn.export.page import page_facts
 from xlnn.export.reading import DASHES, ERRORS, GAP_WORDS, averages_unknown, in_any_case, level_values, takes_gap_words
 from xlnn.model import UNLIKE, Member, Model
 from xlnn.network.layers import EXP_CEILING
 
 # Inside a JSON string, these could end the page's script or Python's string.
 _ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "<>&'"}
+_PAGE_SCRIPTS = [f"page/{name}.js" for name in ("numbers", "assumed", "form", "pasted", "batch", "start")]
 
 
 def python(model: Model) -> str:
@@ -26,7 +28,8 @@ def javascript(model: Model) -> str:
 
 
 def html(model: Model) -> str:
-    return _template("page.html").replace("__SCRIPT__", f"{javascript(model)}\n{_template('page.js')}")
+    scripts = [javascript(model), f"const PAGE = {_json(page_facts(model))};", *map(_template, _PAGE_SCRIPTS)]
+    return _template("page/page.html").replace("__SCRIPT__", "\n".join(scripts))
 
 
 def _template(name: str) -> str:

@@ -16,6 +16,7 @@ from xlnn.model import Model
 from xlnn.problems import Problem
 from xlnn.reading.labels import counted, listed
 from xlnn.report.stored.sheet import stored_sheet
+from xlnn.training.typical import FEWEST_ROWS
 
 _COMMENTS = {"html": "<!-- {} -->", "pmml": "<!-- {} -->", "js": "// {}", "python": "# {}", "weights": "{}"}
 _SEAL = "Written by xlnn with the check sum {}"
@@ -55,8 +56,14 @@ def reveals(model: Model) -> str:
     if levels := [f"{item.name} ({counted(len(item.levels), 'level')})" for item in inputs if item.levels]:
         parts.append(f"every level of {listed(levels, _MOST_NAMED)}")
     if amounts := [item.name for item in inputs if not item.levels]:
-        parts.append(f"the range and a typical value of {listed(amounts, _MOST_NAMED)}")
-    return f"Before you hand this file on: it reveals {'; '.join(parts)}. Whoever has it can predict any row."
+        parts.append(f"the range and typical values of {listed(amounts, _MOST_NAMED)}")
+    sentences = [f"Before you hand this file on: it reveals {'; '.join(parts)}."]
+    if model.typical is not None:
+        sentences.append(
+            "A web page or a workbook also holds the number of training rows, the model's error, and the inputs' "
+            f"typical values for each common level and for high and low numbers, each from {FEWEST_ROWS} rows or more."
+        )
+    return " ".join([*sentences, "Whoever has it can predict any row."])
 
 
 def _seal(content: bytes) -> str:

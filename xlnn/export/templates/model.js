@@ -44,6 +44,7 @@ const { predict, assess, MODEL, reading } = (() => {
     },
   };
 
+  const UNLIKE = "The row is unlike the training rows, so the prediction is less sure.";
   const DAY = 86400000;
   const DAY_ZERO = Date.UTC(1899, 11, 30);
   const ISO_DATE = /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d(?:\.\d+)?))?Z?)?$/;
@@ -145,40 +146,36 @@ const { predict, assess, MODEL, reading } = (() => {
     });
   }
 
-  // Each input's filled value or level number, and whether it was a gap.
+  // The filled value or level number, whether it was a gap, and perhaps a note, or a fault that refuses the row.
+  function readCell(input, given, decimal) {
+    const isCategory = input.kind === "category", cell = given instanceof Date ? fromDate(given) : given;
+    const text = cell == null || Number.isNaN(given) ? "" : String(cell).trim(), named = `${input.name} "${text}"`;
+    const isGap = text === "" || isError(text) || input.gap_codes.includes(levelKey(text));
+    const value = isGap ? null : (isCategory ? readLevel : readAmount)(input, cell, decimal);
+    if (value === null) {
+      return { value: input.fill, gap: true, empty: text === "", [MODEL.fills_gaps ? "note" : "fault"]: `${input.name} is missing.` };
+    }
+    if (value === undefined) return { fault: `${named} is not a plain number, or a date written as 2024-03-01.` };
+    if (isCategory) {
+      if (value) return { value };
+      const unknown = Number.isNaN(value);
+      const what = unknown && input.role === "group" ? "a new group" : "a level that no training row has";
+      if (unknown && !input.averages_unknown) return { fault: `${named} is ${what}.` };
+      return { value: 0, note: `${named} is ${what}, so it is scored as the average level.` };
+    }
+    if (hasOtherCurrency(input, text)) return { fault: `${named} is not in ${input.unit}, as the training rows were.` };
+    if (!(Math.abs(value) <= MODEL.largest)) {
+      if (Object.keys(readings(text)).length > 1 && Number.isNaN(value)) return { fault: `${named} could have decimals or thousands.` };
+      return { fault: `${named} is not ${input.kind === "date" ? "a date written as 2024-03-01" : "a number"}.` };
+    }
+    return value < input.low || value > input.high ? { value, note: `${input.name} is outside the training range.` } : { value };
+  }
+
   function readRow(row, decimal) {
-    const values = [], gaps = [], notes = [], faults = [];
-    let empty = true;
-    inOrder(row).forEach((given, at) => {
-      const input = MODEL.inputs[at], isCategory = input.kind === "category";
-      const cell = given instanceof Date ? fromDate(given) : given;
-      const text = cell == null || Number.isNaN(given) ? "" : String(cell).trim();
-      empty &&= text === "";
-      const isGap = text === "" || isError(text) || input.gap_codes.includes(levelKey(text));
-      let value = isGap ? null : (isCategory ? readLevel : readAmount)(input, cell, decimal);
-      gaps.push(value === null);
-      if (value === null) {
-        (MODEL.fills_gaps ? notes : faults).push(`${input.name} is missing.`);
-        value = input.fill;
-      } else if (value === undefined) {
-        faults.push(`${input.name} "${text}" is not a plain number, or a date written as 2024-03-01.`);
-      } else if (!isCategory && hasOtherCurrency(input, text)) {
-        faults.push(`${input.name} "${text}" is not in ${input.unit}, as the training rows were.`);
-      } else if (isCategory && !value) {
-        const unknown = Number.isNaN(value), refused = unknown && !input.averages_unknown;
-        const what = unknown && input.role === "group" ? "a new group" : "a level that no training row has";
-        (refused ? faults : notes).push(`${input.name} "${text}" is ${what}${refused ? "" : ", so it is scored as the average level"}.`);
-        value = 0;
-      } else if (!(Math.abs(value) <= MODEL.largest)) {
-        const unsure = Object.keys(readings(text)).length > 1 && Number.isNaN(value);
-        const kind = input.kind === "date" ? "a date written as 2024-03-01" : "a number";
-        faults.push(`${input.name} "${text}" ${unsure ? "could have decimals or thousands" : `is not ${kind}`}.`);
-      } else if (!isCategory && (value < input.low || value > input.high)) {
-        notes.push(`${input.name} is outside the training range.`);
-      }
-      values.push(value);
-    });
-    return { values, gaps, notes, faults: empty ? ["The row is empty."] : faults };
+    const cells = inOrder(row).map((cell, at) => readCell(MODEL.inputs[at], cell, decimal));
+    const all = (key) => cells.map((cell) => cell[key]);
+    const faults = all("empty").every(Boolean) ? ["The row is empty."] : all("fault").filter(Boolean);
+    return { values: all("value"), gaps: all("gap").map(Boolean), notes: all("note").filter(Boolean), faults };
   }
 
   function code(values, gaps) {
@@ -221,9 +218,7 @@ const { predict, assess, MODEL, reading } = (() => {
     const predicted = MODEL.targets.map(({ low, high }, at) => clip(unclipped[at], low, high));
     if (!MODEL.spreads.length) return { values: predicted, lower: null, upper: null, notes };
     const sizes = MODEL.spreads.map((spread) => run(spread, [...coded, ...outputs]));
-    if (MODEL.spreads.some(({ is_novelty }, number) => is_novelty && sizes[number][0] > MODEL.unlike)) {
-      notes.push("The row is unlike the training rows, so the prediction is less sure.");
-    }
+    if (MODEL.spreads.some(({ is_novelty }, number) => is_novelty && sizes[number][0] > MODEL.unlike)) notes.push(UNLIKE);
     const reach = (side, at) => MODEL.targets[at].scale * sum(MODEL.spreads.map((spread, number) => spread[side][at] * sizes[number][at]));
     const lower = MODEL.targets.map(({ low }, at) => clip(predicted[at] - reach("below", at), low, null));
     const upper = MODEL.targets.map(({ high }, at) => clip(predicted[at] + reach("above", at), null, high));
@@ -236,7 +231,7 @@ const { predict, assess, MODEL, reading } = (() => {
     return values.length === 1 ? values[0] : Object.fromEntries(MODEL.targets.map(({ name }, at) => [name, values[at]]));
   }
 
-  return { predict, assess, MODEL, reading: { levelKey, headingKey, readings } };
+  return { predict, assess, MODEL, reading: { levelKey, headingKey, readings, readCell, UNLIKE } };
 })();
 
 if (typeof module !== "undefined") module.exports = { predict, assess, MODEL };
