@@ -109,13 +109,15 @@ def test_cross_validation_holds_rows_out_in_the_same_way(table, daily, patients)
         assert study.scores.RMSE[0] > 7
 
 
-def test_an_unlike_row_is_told_and_gets_a_wide_interval(rng):
+@pytest.mark.parametrize("shape", ["ring", "line"])
+def test_an_unlike_row_is_told_and_gets_a_wide_interval(shape, rng):
     turn = rng.uniform(0, 2 * np.pi, 2600)
-    frame = pd.DataFrame({"a": np.cos(turn), "b": np.sin(turn), "c": rng.normal(size=2600)})
-    frame[["a", "b"]] += rng.normal(0, 0.03, (2600, 2))
-    frame = frame.assign(d=frame.c + rng.normal(0, 0.1, 2600), y=frame.a + frame.c + rng.normal(0, 0.05, 2600))
-    model, x = xlnn.fit(frame[:600], "y", **QUICK).model, frame[600:].to_numpy()[:, :4]
-    usual, odd = model.assess(x, 0.9), model.assess(np.array([[0, 0, 0, 0], [1, 0, 1, -1.0]]), 0.9)
+    x = np.column_stack([np.cos(turn), np.sin(turn) if shape == "ring" else np.cos(turn)]) + rng.normal(
+        0, 0.04, (2600, 2)
+    )
+    frame = pd.DataFrame(x, columns=["a", "b"]).assign(y=x.sum(axis=1) + rng.normal(0, 0.05, 2600))
+    model = xlnn.fit(frame[:600], "y", **QUICK).model
+    usual, odd = model.assess(x[600:], 0.9), model.assess(np.array([[0.2, -0.2]]), 0.9)
     assert usual.unlike.mean() < 0.015
     assert odd.unlike.all()
     assert (odd.upper - odd.lower).min() > 3 * np.median(usual.upper - usual.lower)

@@ -34,7 +34,7 @@ def data_notes(table: DataTable, settings: Settings, roles: Roles, dataset: Data
 def _split_notes(dataset: Dataset) -> list[str]:
     notes, copy_of = [], dataset.rows.copy_of
     if sum(len(rows) > 0 for rows in dataset.parts.values()) > 1 and dataset.order in ("time", "group"):
-        held_out = "The latest rows are" if dataset.order == "time" else f"All rows of some of {dataset.group} are"
+        held_out = "The latest rows are" if dataset.order == "time" else f"Whole groups, by {dataset.group}, are"
         notes.append(
             f"{held_out} held out, so that the scores are those that new rows will get. "
             "To draw the rows at random instead, set partition_order to random."

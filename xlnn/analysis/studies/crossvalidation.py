@@ -66,7 +66,7 @@ def crossvalidate(dataset: Dataset, settings: Settings, progress: Progress = qui
         notes.append(f"Each fold is a stretch of the later half of {dataset.time}, predicted from all rows before it.")
         settings = replace(settings, resampling="k_fold")
     elif dataset.group:
-        notes.append(f"Each split holds out all rows of some of {dataset.group}.")
+        notes.append(f"Each split holds out whole groups, by {dataset.group}.")
     rows, resampled = len(open_to_it), settings.resampling == "bootstrap"
     if rows < 4 or (not resampled and settings.folds > rows):
         mend = (

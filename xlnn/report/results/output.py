@@ -28,10 +28,10 @@ def output_sheet(fitted: Fitted, notes: Sequence[str], timings: Mapping[str, flo
     judged = next(name for name in ("test", "validation", "training") if len(dataset.parts[name]))
     by_rival = {rival: partition_scores(dataset, predicted) for rival, predicted in rivals.items()}
     scores = [{rival: by_rival[rival][target.name] for rival in rivals} for target in dataset.targets]
-    verdicts = [verdict(fitted, at, its, judged) for at, its in enumerate(scores)]
+    coverage = {name: _coverage(fitted, name) for name in PARTITIONS}
+    verdicts = [verdict(fitted, at, its, judged, coverage[judged][at]) for at, its in enumerate(scores)]
     labels = [f"{target.name}: " if len(verdicts) > 1 else "" for target in dataset.targets]
     details = [label + " ".join(its[1:]) for label, its in zip(labels, verdicts, strict=True)]
-    coverage = {name: _coverage(fitted, name) for name in PARTITIONS}
 
     # Paragraphs take one row however long they are, so the tables of figures keep their addresses from run to run.
     blocks: list[Block] = [

@@ -8,6 +8,7 @@ from xlnn.training.fit import Fitted
 
 _POINTS = 600
 _WIDTH = 966
+_COLOURS = (0, 2, 1)
 
 
 def time_chart(fitted: Fitted, at: int) -> tuple[Charts, Table]:
@@ -35,7 +36,7 @@ def time_chart(fitted: Fitted, at: int) -> tuple[Charts, Table]:
         f"Over time: {target.name}",
     )
     series = [
-        Series(column.heading, table.ref(0), table.ref(number), "line", number - 1)
+        Series(column.heading, table.ref(0), table.ref(number), "line", _COLOURS[number - 1])
         for number, column in enumerate(table.columns)
         if number and np.isfinite(np.asarray(column.values)).any()
     ]

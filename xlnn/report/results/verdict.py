@@ -13,10 +13,13 @@ _SAME = 0.03
 """Errors within this share of each other count as equal."""
 _SAME_FOR_GROUPS = 0.15
 _OVERFITTING = 1.5
+_FAR_TOO_FEW = 0.2
 _FEW_ROWS, _FEW_GROUPS = 30, 8
 
 
-def verdict(fitted: Fitted, at: int, scores: Mapping[str, Mapping[str, Scores]], judged: str) -> list[str]:
+def verdict(
+    fitted: Fitted, at: int, scores: Mapping[str, Mapping[str, Scores]], judged: str, coverage: float
+) -> list[str]:
     """For target `at`, the headline first. `scores` is by rival and partition; the partition `judged` decides."""
     dataset, target = fitted.dataset, fitted.dataset.targets[at].name
     network, line, mean = (scores[rival][judged] for rival in (NETWORK, LINE, MEAN))
@@ -43,7 +46,13 @@ def verdict(fitted: Fitted, at: int, scores: Mapping[str, Mapping[str, Scores]],
             sentences.append(_overfitting(scores[NETWORK]["training"], network, line, judged, is_automatic))
         if network.rmse > (1 + _SAME) * line.rmse:
             sentences.append("Linear regression does better here: hidden 0 gives that line as the model.")
-    return [*sentences, *what_to_expect(fitted, at, judged), *_caveats(fitted, judged)]
+    sentences += what_to_expect(fitted, at, judged)
+    if network.n >= _FEW_ROWS and coverage < fitted.settings.interval_level - _FAR_TOO_FEW:
+        sentences.append(
+            f"Only {coverage:.0%} of the {judged} rows fell inside their interval, so they differ from the training "
+            "rows. If new rows can differ as much, allow for more error than the intervals show."
+        )
+    return [*sentences, *_caveats(fitted, judged)]
 
 
 def _against(network: Scores, rival: Scores, name: str) -> str:

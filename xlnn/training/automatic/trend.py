@@ -7,6 +7,8 @@ from xlnn.network.ridge import ridge
 from xlnn.training.automatic.candidate import Design
 
 _ROWS = 5_000
+_MOST_SHARE = 1.5
+"""A series that grows by a percentage goes on more steeply than it has gone."""
 _SPANS = (1.0, 0.5)
 """The latest shares of the rows that a slope may be taken from."""
 
@@ -35,7 +37,7 @@ def damped_trend(design: Design, column: int, y: Floats, held_out: Floats) -> tu
         for seen, unseen in design.folds.pairs():
             added[unseen] = slope(seen, span) * ahead[unseen]
         pulls = weight[: design.judged] * added
-        share = float(np.clip(pulls @ (y[: design.judged] - held_out) / (pulls @ added + 1e-300), 0, 1))
+        share = float(np.clip(pulls @ (y[: design.judged] - held_out) / (pulls @ added + 1e-300), 0, _MOST_SHARE))
         options.append((design.mse(held_out + share * added, y), span, share, added))
     _, span, share, added = min(options, key=lambda option: option[0])
     return share * slope(np.arange(len(y)), span), share * added
