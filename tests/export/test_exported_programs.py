@@ -7,7 +7,7 @@ from datetime import date, datetime
 import numpy as np
 import pandas as pd
 import pytest
-from support import odd_cells
+from support import odd_cells, respelled
 from support.random_models import assert_same, cells_of, random_model, random_rows
 from support.tools import need
 
@@ -70,7 +70,7 @@ def test_a_function_agrees_with_python(to, seed, tmp_path):
 def test_cells_are_read_as_xlnn_reads_them(to, rules, tmp_path):
     model, rows = odd_cells.telling_model(**rules), odd_cells.odd_rows()
     found = numbers(model, answers(to, model, rows, tmp_path))
-    assert not odd_cells.differences(rows, found, odd_cells.predicted(model, rows))
+    assert not odd_cells.differences(rows, found, respelled.expected_of(model, rows))
 
 
 @pytest.mark.parametrize("to", ["js", "python"])
@@ -192,6 +192,13 @@ def test_pmml_never_gives_another_number(pmml, rules):
     model = odd_cells.telling_model(**rules)
     rows = list(filter(applies, odd_cells.odd_rows() + odd_cells.rare_rows()))
     assert not odd_cells.other_numbers(rows, pmml(model, rows), odd_cells.predicted(model, rows))
+
+
+@pytest.mark.parametrize("case", respelled.CASES)
+def test_a_respelled_level_is_never_taken_for_a_new_one(pmml, case, tmp_path):
+    respelled.check(case, lambda model, rows: numbers(model, answers("js", model, rows, tmp_path)))
+    respelled.check(case, lambda model, rows: numbers(model, answers("python", model, rows, tmp_path)))
+    respelled.check(case, pmml)
 
 
 def test_pmml_keeps_the_ceiling_of_exp(pmml):

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import openpyxl
 import pytest
-from support import odd_cells
+from support import odd_cells, respelled
 from support.random_models import PLAIN, assert_same, cells_of, radial_member, random_model, random_rows
 from support.tools import convert
 
@@ -185,3 +185,8 @@ def test_only_a_short_equation_is_written_out(hidden, written):
     model = random_model(0, words=PLAIN, hidden=hidden, members=1)
     sheet = model_sheets(model, "NNP", random_rows(model, 0)[0])[1]
     assert any(isinstance(block, Text) and block.text.startswith("h1 = ") for block in sheet.blocks) == written
+
+
+@pytest.mark.parametrize("case", respelled.CASES)
+def test_a_respelled_level_is_never_taken_for_a_new_one(case, tmp_path):
+    respelled.check(case, lambda model, rows: each_predicted(model, rows, tmp_path))

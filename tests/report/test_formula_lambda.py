@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import odd_cells
+from support import odd_cells, respelled
 from support.engines import lambda_results
 from support.random_models import PLAIN, assert_same, cells_of, random_model, random_rows
 
@@ -82,7 +82,7 @@ def test_a_level_that_is_also_a_heading_is_data(tmp_path):
 def test_cells_are_read_as_python_reads_them(rules, tmp_path):
     model, rows = odd_cells.telling_model(**rules), odd_cells.odd_rows()
     for engine, found in lambda_results(model, rows, tmp_path).items():
-        assert not odd_cells.differences(rows, numbers(found), odd_cells.predicted(model, rows)), engine
+        assert not odd_cells.differences(rows, numbers(found), respelled.expected_of(model, rows)), engine
 
 
 @pytest.mark.parametrize(
@@ -183,3 +183,9 @@ def test_the_formulas_keep_to_what_excel_takes():
         steps = np.cumsum([{"(": 1, ")": -1}.get(character, 0) for character in code])
         assert steps.max() <= 64
         assert steps[-1] == 0
+
+
+@pytest.mark.parametrize("case", respelled.CASES)
+@pytest.mark.parametrize("engine", ["ironcalc", "cellrune"])
+def test_a_respelled_level_is_never_taken_for_a_new_one(case, engine, tmp_path):
+    respelled.check(case, lambda model, rows: numbers(lambda_results(model, rows, tmp_path)[engine]))

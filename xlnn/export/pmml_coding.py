@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from xlnn import limits
 from xlnn.data.coding import Feature, Input
+from xlnn.export.new_levels import UNCOMPARED, WIDE_DIGITS, doubts_digits, has_loose_accents
 from xlnn.export.pmml_tags import apply, derived_field, escaped, lines, ref, string, tag
 from xlnn.export.reading import ERROR_WORDS, GAP_WORDS, averages_unknown, in_any_case, level_values, takes_gap_words
 from xlnn.model import Model
@@ -80,10 +81,13 @@ class Fields:
 
     def _level(self, column: int, item: Input) -> str:
         value: str | float = _NOTHING
-        if averages_unknown(self.coding, item):
-            # Among numbers or dates, other text with digits may be one of them in a spelling that is not known here.
-            is_plain = apply("matches", self.own(f"key{column}"), string(_PLAIN_OR_NO_DIGITS))
-            value = apply("if", is_plain, 0, _NOTHING) if takes_gap_words(item) else 0
+        if averages_unknown(self.coding, item) and not has_loose_accents(item):
+            patterns = [_without(UNCOMPARED)]
+            if doubts_digits(item):
+                patterns += [_PLAIN_OR_NO_DIGITS, _without(WIDE_DIGITS)]
+            value = 0
+            for pattern in patterns:
+                value = apply("if", apply("matches", self.own(f"text{column}"), string(pattern)), value, _NOTHING)
         for found in (self.own(f"alike{column}"), self.own(f"spelled{column}")):
             value = apply("if", apply("isMissing", found), value, found)
         return str(value)
@@ -155,6 +159,10 @@ class Fields:
         if feature.shape in ("level", "bit"):
             value = apply("if", apply("equal", self.own(f"v{feature.input}"), 0), feature.average, value)
         return value
+
+
+def _without(characters: str) -> str:
+    return f"(?s)^(?!.*({'|'.join(characters)})).*$"
 
 
 def sigmoid(z: str) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from xlnn import limits
 from xlnn.data.coding import Coding, Input, Target
 from xlnn.export.equation import output_name, spreads_at
+from xlnn.export.new_levels import doubts_digits
 from xlnn.export.page import page_facts
 from xlnn.export.reading import DASHES, ERRORS, GAP_WORDS, averages_unknown, in_any_case, level_values, takes_gap_words
 from xlnn.model import UNLIKE, Member, Model
@@ -85,6 +86,7 @@ def _input(coding: Coding, item: Input) -> dict[str, object]:
         "high": item.high,
         "gap_codes": list(item.gap_codes),
         "takes_gap_words": takes_gap_words(item),
+        "doubts_digits": doubts_digits(item),
         "averages_unknown": averages_unknown(coding, item),
         "levels": [[text, int(number), *values, any_case] for text, number, values, any_case in levels],
     }

@@ -128,10 +128,10 @@ const { predict, assess, MODEL, reading } = (() => {
     if (input.gap_codes.includes(value)) return null;
     const byValue = typeof cell === "number" ? input.byValue : input.byNumeral;
     const found = input.bySpelling.get(text) ?? input.byText.get(levelKey(text)) ?? byValue.get(valueKey(value));
-    if (found !== undefined || !input.takes_gap_words) return found ?? NaN;
-    if (MODEL.gap_words.includes(levelKey(text))) return null;
+    if (found !== undefined) return found;
+    if (input.takes_gap_words && MODEL.gap_words.includes(levelKey(text))) return null;
     // Among numbers or dates, this may be one of them in a spelling that is not known here.
-    return Number.isNaN(value) && !isCode && /\d/.test(text) ? undefined : NaN;
+    return input.doubts_digits && Number.isNaN(value) && !isCode && /\p{Nd}/u.test(text) ? undefined : NaN;
   }
 
   function inOrder(row) {

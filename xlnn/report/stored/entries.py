@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from string import digits
 from typing import NamedTuple
 
 from xlnn import limits
 from xlnn.data.coding import Coding, Input
 from xlnn.export.equation import DATE_SHIFT, array_constant, in_full, rounded
+from xlnn.export.new_levels import UNCOMPARED, WIDE_DIGITS, doubts_digits, has_loose_accents
 from xlnn.export.reading import (
     DASHES,
     ERROR_WORDS,
@@ -111,11 +113,9 @@ def category_entry(coding: Coding, item: Input, value: float, cells: Cells, colu
     its_number = 0 if missing else int(item.numbers[int(value)])
     is_gap_word = _is_gap_word(text, GAP_WORDS if takes_gap_words(item) else [])
     unknown = f"{read}=0"
-    if averages_unknown(coding, item):
-        # Other text with digits may be a level that is a number or a date, in a spelling that is not known here.
-        digits = f"SUMPRODUCT(--ISNUMBER(FIND({{0,1,2,3,4,5,6,7,8,9}},{text})))>0"
-        has_values = any(value is not None for value, _ in level_values(item))
-        unknown = f'AND({unknown},{number}="",{digits})' if has_values else "FALSE"
+    if averages_unknown(coding, item) and not has_loose_accents(item):
+        doubtful = UNCOMPARED + digits + WIDE_DIGITS if doubts_digits(item) else UNCOMPARED
+        unknown = f'AND({unknown},{number}="",SUMPRODUCT(--ISNUMBER(FIND({array_constant(list(doubtful))},{text})))>0)'
     notes = [
         (f"{gap}=1", missing, "Empty: scored as a gap" if coding.fills_gaps else "Choose a level"),
         (f"{refused}=1", False, "Choose a level from the list"),

@@ -6,6 +6,7 @@ from string import Template
 
 from xlnn import limits
 from xlnn.export.equation import DATE_SHIFT, LEVEL, array_constant, in_full
+from xlnn.export.new_levels import ACCENTS, UNCOMPARED, WIDE_DIGITS
 from xlnn.export.reading import DASHES, ERROR_WORDS, GAP_WORDS
 from xlnn.network.layers import BELLS, EXP_CEILING
 from xlnn.report.stored import format as form
@@ -15,7 +16,7 @@ OFFERED = ("PREDICT", "INTERVAL")
 _CELLS_IN_A_BLOCK = 1_000_000
 _NEWER = (
     "BYROW|CHOOSECOLS|CHOOSEROWS|DROP|HSTACK|LAMBDA|LET|MAKEARRAY|MAP|NUMBERVALUE|REDUCE|SEQUENCE|TAKE|UNICHAR|VSTACK"
-    "|ISOMITTED|XMATCH"
+    "|ISOMITTED|UNICODE|XMATCH"
 )
 """The functions that the file format knows by a prefix."""
 _TOKEN = re.compile(
@@ -56,6 +57,9 @@ def lambda_names(prefix: str) -> dict[str, str]:
         dashes=array_constant(DASHES),
         gap_words=array_constant(GAP_WORDS),
         errors=array_constant(ERROR_WORDS),
+        accents=ACCENTS,
+        uncompared=UNCOMPARED,
+        wide_digits=WIDE_DIGITS,
         largest=in_full(limits.NUMBER),
         level=LEVEL,
         sheet_rows=limits.SHEET_ROWS,
