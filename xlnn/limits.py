@@ -9,6 +9,8 @@ TABLE_CELLS = 50_000_000
 TEXT_BYTES = 2**30
 NUMBER = 1e100
 """The largest size of a cell's number. Sums of squares of such numbers are still finite."""
+SMALLEST_COLUMN = 1e-100
+"""Unless all are 0, a column needs a number of this size, or its squares would vanish."""
 LEVELS = 5_000
 CODED_INPUTS = 10_000
 CODED_CELLS = 500_000_000

@@ -230,7 +230,7 @@ def test_an_accent_far_down_a_file(tmp_path):
         ('a,Price\n1,2\n"3,4\n5,6\n', "quotation mark"),
         ("a;Price\n1.234;1\n5.678;2\n", "Set decimal"),
         ("a,b,Price\n" + "1.5,2,3\n2.5,3,4\n" * 9 + "1,5,2,3\n" + "3.5,4,5\n" * 5, "Line 20"),
-        ("a\tPrice\n1\t5\t7\n2\t6\t9\n", "2 headings over 3 columns"),
+        ("a\tPrice\n1\t5\t7\n1\t6\t9\n", "2 headings over 3 columns"),
         ("Sales\n\na,Price\n1,2,500\n2,3,100\n3,1,900\n4,2,200\n", "2 headings over 3 columns"),
         (bytes(range(256)) * 9, "not a text file"),
     ],
@@ -290,7 +290,7 @@ def test_frames_of_any_dtype():
         {
             0: pd.array([1, None, 3], "Int64"),
             1.5: pd.array([True, None, False], "boolean"),
-            ("a", "b"): pd.to_datetime(["2024-03-01", None, "2024-03-02"]).tz_localize("Asia/Tokyo"),
+            ("a", "b"): pd.to_datetime(["2024-03-01 09:00", None, "2024-03-02 09:00"]).tz_localize("Asia/Tokyo"),
             "code": pd.Categorical([10, 2, None]),
             "Price": [1, 2, 4],
         }

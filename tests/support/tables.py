@@ -1,5 +1,7 @@
 """Small tables for the tests of reading."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from xlnn.data.prepare import prepare
@@ -30,9 +32,10 @@ def dataset_of(table, target="Price", **given):
 
 
 def essence(dataset):
-    """All that a model is made from."""
+    """All that a model's numbers are made from."""
     parts = {name: rows.tolist() for name, rows in dataset.parts.items()}
-    return dataset.inputs, dataset.targets, repr(dataset.x.tolist()), dataset.y.tolist(), parts
+    inputs, targets = ([replace(it, unit="") for it in side] for side in (dataset.inputs, dataset.targets))
+    return inputs, targets, repr(dataset.x.tolist()), dataset.y.tolist(), parts
 
 
 CLEAN = essence(dataset_of(find_table(grid_of([HEADINGS, *ROWS]))))

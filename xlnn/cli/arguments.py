@@ -22,7 +22,7 @@ COMMANDS = {name: _Command(job.usage, job.help, job.settings) for name, job in J
     "predict": _Command(
         "BOOK DATA",
         "predict the rows of a file with a workbook's stored model, as CSV",
-        ("model", "sheet", "range", *NEW_ROWS, "overwrite"),
+        ("model", "sheet", "range", *NEW_ROWS, "encoding", "overwrite"),
     ),
     "export": _Command(
         "BOOK --to FORMAT --out FILE", "write a workbook's stored model for use elsewhere", ("model", "overwrite")
@@ -33,7 +33,7 @@ COMMANDS = {name: _Command(job.usage, job.help, job.settings) for name, job in J
 _EXPORTS = ("html", "js", "python", "pmml", "weights")
 _EXAMPLES = ("blank", "houses", "ozone", "parity")
 _ACTIONS = ("install", "remove", "check", "build")
-_DATA = "an .xlsx, .xlsm, .csv, .tsv or .txt file"
+_DATA = "a workbook (.xlsx, .xlsm, .xls, .xlsb, .ods) or a text file (.csv, .tsv, .txt, .dat, .data)"
 _BOOK = "an .xlsx or .xlsm file"
 _MAIN_SETTINGS = 10
 

@@ -13,7 +13,7 @@ from xlnn import limits
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.dataset import UNKNOWN, Variable
 from xlnn.problems import Problem
-from xlnn.reading.labels import heading_key, level_key
+from xlnn.reading.labels import heading_key, level_key, level_label
 
 _CELLS_AT_ONCE = 1_000_000
 
@@ -31,14 +31,21 @@ class Input(Variable):
     deviation: float = 0.0
     """Of a number in the training rows. The deviation is 0 where they are not known."""
 
+    def position(self, text: str) -> float:
+        """Of the level that a cell's text means, or UNKNOWN. A looser match counts only if one level alone has it."""
+        exact, loose = self._positions
+        return exact[text] if text in exact else loose.get(level_key(level_label(text)), UNKNOWN)
+
     @cached_property
-    def positions(self) -> dict[str, int]:
-        """Each level's position, by its key. The code 007 is also found as 7, which is what Excel makes of it."""
-        keys = [level_key(level) for level in self.levels]
-        short = [key.lstrip("0") or "0" if key.isdecimal() else key for key in keys]
-        uses = Counter(short)
-        aliases = {key: position for position, key in enumerate(short) if uses[key] == 1}
-        return aliases | {key: position for position, key in enumerate(keys)}
+    def _positions(self) -> tuple[dict[str, int], dict[str, float]]:
+        """By spelling, and by key. The code 007 is also found as 7, which is what Excel makes of it."""
+        keys = [level_key(level_label(level)) for level in self.levels]
+        short = [level.lstrip("0") or "0" if level.isdecimal() else "" for level in self.levels]
+        loose: dict[str, float] = {}
+        for names in (short, keys):
+            uses = Counter(names)
+            loose |= {name: position if uses[name] == 1 else UNKNOWN for position, name in enumerate(names) if name}
+        return {level: position for position, level in enumerate(self.levels)}, loose
 
 
 class Feature(NamedTuple):

@@ -11,21 +11,52 @@ from xlnn.reading.labels import listed
 _FEWEST_ROWS = 10
 _MOST_ROWS = 2_000
 _NEAR_ONE = 0.9995
+_ROUNDING = 0.002
+"""Of a column's range: by how much a sum may miss, if its terms were saved as they were shown."""
 
 
 def leak_notes(inputs: Sequence[Variable], targets: Sequence[Variable], x: Floats, y: Floats, rows: Ints) -> list[str]:
     """Judged on some of `rows`, the training rows."""
-    rows = rows[:: 1 + len(rows) // _MOST_ROWS]
-    notes = []
+    rows = some_of(rows)
+    notes, numbers = [], [at for at, variable in enumerate(inputs) if variable.kind == "number"]
     for target, actual in zip(targets, y[rows].T, strict=True):
         pairs = zip(inputs, x[rows].T, strict=True)
-        if names := [variable.name for variable, values in pairs if _gives_away(variable, values, actual)]:
+        names = [variable.name for variable, values in pairs if _gives_away(variable, values, actual)]
+        sums = adding_up(x[rows][:, numbers], actual)
+        if names := names or [" with ".join(inputs[numbers[at]].name for at in pair) for pair in sums]:
             notes.append(
-                f"{target.name} follows almost exactly from {'each of ' * (len(names) > 1)}{listed(names)}. "
+                f"{target.name} follows almost exactly from {'each of ' if len(names) > 1 else ''}{listed(names)}. "
                 f"If that is worked out from {target.name}, or is not known beforehand, ignore it: "
                 "it gives the target away, and the scores are too good to be true."
             )
     return notes
+
+
+def some_of(rows: Ints) -> Ints:
+    return rows[:: 1 + len(rows) // _MOST_ROWS]
+
+
+def adding_up(x: Floats, actual: Floats) -> list[tuple[int, int]]:
+    """The pairs of columns of `x` whose sum or difference is `actual`, as a prediction's and its error's is."""
+    x, actual = x[~np.isnan(actual)], actual[~np.isnan(actual)]
+    if len(actual) < _FEWEST_ROWS:
+        return []
+    spreads = np.nan_to_num(np.fmax.reduce(x) - np.fmin.reduce(x))
+    slack = _ROUNDING * np.minimum(spreads, np.ptp(actual))
+    # A few of the fullest rows rule out nearly all pairs.
+    probes = np.argsort(np.isnan(x).sum(axis=1), kind="stable")[: len(x) // 2 : 1 + len(x) // 10]
+    pairs = []
+    for one in np.flatnonzero(slack).tolist():
+        for own_sign, sign in (1, 1), (1, -1), (-1, 1):
+            rest, others = sign * (actual - own_sign * x[:, one]), np.arange(one + 1, x.shape[1])
+            for row in probes:
+                others = others[~(np.abs(x[row, others] - rest[row]) > slack[one])]
+            for other in others[slack[others] > 0].tolist():
+                misses = np.abs(x[:, other] - rest)
+                misses = misses[~np.isnan(misses)]
+                if len(misses) >= max(_FEWEST_ROWS, len(x) / 2) and misses.max() <= min(slack[one], slack[other]):
+                    pairs.append((one, other))
+    return pairs
 
 
 def _gives_away(variable: Variable, values: Floats, actual: Floats) -> bool:

@@ -13,13 +13,12 @@ from xlnn.data.dataset import UNKNOWN, Variable
 from xlnn.problems import Problem, Problems
 from xlnn.reading.cells import UNSURE, VALUES, Holds, glance
 from xlnn.reading.column import DataColumn
-from xlnn.reading.dates import date_text
+from xlnn.reading.dates import date_text, has_two_parts, in_minutes
 from xlnn.reading.labels import (
     cell_text,
     counted,
     did_you_mean,
     heading_key,
-    level_key,
     level_label,
     listed,
     loose_key,
@@ -30,6 +29,7 @@ from xlnn.settings import Settings
 
 _FEW_ROWS = 16
 _MOST_REMARKS = 4
+_FAR_TIME = 4
 _OF_THE_WHOLE_COLUMN = (Holds.UNSAVED, *UNSURE)
 
 Remark = tuple[Ints, Callable[[int], str]]
@@ -64,9 +64,9 @@ class NewRows:
 
 
 def read_rows(coding: Coding, table: DataTable, settings: Settings | None = None) -> NewRows:
-    """Columns match by heading, or by the model's order if there is none. `settings` give decimal, date_order, dash."""
+    """Columns match by heading, or by the model's order if there is none. `settings` say how to read cells."""
     dash = settings.dash if settings and settings.dash != "refuse" else coding.dash
-    columns = [table.column(heading, settings) for heading in _headings(coding, table)]
+    columns = _columns(coding, table, settings)
     with Problems() as problems:
         for item, column in zip(coding.inputs, columns, strict=True):
             for kind in _OF_THE_WHOLE_COLUMN[: 1 if item.kind == "category" else None]:
@@ -75,6 +75,15 @@ def read_rows(coding: Coding, table: DataTable, settings: Settings | None = None
             if item.kind == "number" and _fits_the_other_mark(item, column):
                 problems.found.append(column.complaint(Holds.UNSURE_NUMBER, column.guessed))
     return _read(coding, columns, dash)
+
+
+def _columns(coding: Coding, table: DataTable, settings: Settings | None = None) -> list[DataColumn]:
+    pairs = zip(coding.inputs, _headings(coding, table), strict=True)
+    return [_column(item, table, heading, settings) for item, heading in pairs]
+
+
+def _column(variable: Variable, table: DataTable, heading: str, settings: Settings | None) -> DataColumn:
+    return table.column(heading, settings, variable.unit).with_gap_codes(variable.gap_codes)
 
 
 def _fits_the_other_mark(item: Input, column: DataColumn) -> bool:
@@ -88,9 +97,10 @@ def _fits_the_other_mark(item: Input, column: DataColumn) -> bool:
 def read_actuals(targets: Sequence[Variable], table: DataTable, settings: Settings | None = None) -> Floats | None:
     """(rows, targets), with NaN where a cell has no number. None if the table has no value of any target."""
     actual = np.full((len(table), len(targets)), np.nan)
+    dash = settings.dash if settings else "refuse"
     for position, target in enumerate(targets):
         if heading := table.find(target.name):
-            actual[:, position] = table.column(heading, settings).amounts(settings.dash if settings else "refuse")
+            actual[:, position] = _column(target, table, heading, settings).amounts(dash)
     return None if np.isnan(actual).all() else actual
 
 
@@ -108,7 +118,7 @@ def read_cells(coding: Coding, rows_of_cells: Sequence[Sequence[object]] | Objec
     def in_full() -> NewRows:
         cells = np.array(body, object).reshape(len(body), width)
         table = DataTable(name_columns(written or [""] * width)[0], tuple(cells.T), written=written)
-        return _read(coding, [table.column(heading) for heading in _headings(coding, table)], coding.dash, headed)
+        return _read(coding, _columns(coding, table), coding.dash, headed)
 
     x = _as_they_stand(coding, written, body) if len(body) <= _FEW_ROWS else None
     return in_full() if x is None else NewRows(x, np.zeros(len(x), bool), lambda: in_full().remarks(), headed)
@@ -120,7 +130,7 @@ def _is_heading_row(coding: Coding, cells: Sequence[object]) -> bool:
         return any(heading_key(cell_text(cell)) in coding.positions for cell in cells)
     for item, cell in zip(coding.inputs, cells, strict=True):
         named = isinstance(cell, str) and heading_key(cell) in coding.positions
-        if named and glance(cell) not in VALUES and level_key(cell_text(cell)) not in item.positions:
+        if named and glance(cell) not in VALUES and item.position(cell_text(cell)) == UNKNOWN:
             return True
     # Headings that are numbers, such as years, count only when they are all there.
     return len(cells) > 1 and all(heading_key(cell_text(cell)) in coding.positions for cell in cells)
@@ -141,10 +151,10 @@ def _as_they_stand(coding: Coding, written: Sequence[str], rows: Sequence[Sequen
             if coding.fills_gaps and (cell is None or cell == ""):
                 value: float | None = np.nan
             elif item.kind == "category":
-                value = item.positions.get(level_key(level_label(cell)))
+                value = None if item.gap_codes or (found := item.position(cell_text(cell))) == UNKNOWN else found
             else:
                 value = cell if isinstance(cell, float | int) and abs(cell) <= limits.NUMBER else None
-            if value is None:
+            if value is None or (item.kind != "category" and value in item.gap_codes):
                 return None
             values.append(value)
     x = np.array(values, float).reshape(len(rows), len(order))
@@ -192,7 +202,7 @@ def _read(coding: Coding, columns: list[DataColumn], dash: str, heading_row: boo
         if item.kind == "category":
             x[:, position], faulty[:, position] = _levels(item, column), column.typed.holds == Holds.UNSAVED
         else:
-            x[:, position] = column.amounts(dash)
+            x[:, position] = _amounts(item, column, dash)
             faulty[:, position] = np.isnan(x[:, position]) & ~column.gaps(dash)
     refused = coding.refuses(x) | faulty
     bad = refused.any(axis=1) | empty
@@ -209,13 +219,26 @@ def _read(coding: Coding, columns: list[DataColumn], dash: str, heading_row: boo
     return NewRows(x, bad, remarks, heading_row)
 
 
+def _amounts(item: Input, column: DataColumn, dash: str) -> Floats:
+    """47:36 is in minutes where only that comes near the training range."""
+    values = column.amounts(dash)
+    if column.count(Holds.TIME):
+        values = values.copy()
+        rows = np.flatnonzero((column.typed.holds == Holds.TIME) & (values > _FAR_TIME * item.high))
+        rows = rows[np.array([has_two_parts(cell) for cell in column.cells[rows].tolist()], bool)]
+        values[rows] = in_minutes(values[rows])
+    return values
+
+
 def _levels(item: Input, column: DataColumn) -> Floats:
     """A cell's own text comes first: NA or 50% may be a level, though the new column alone would not suggest it."""
     values = np.full(len(column.cells), np.nan)
     for labels, positions in (column.labels, column.texts):
-        known = [item.positions.get(level_key(label), UNKNOWN) if label else np.nan for label in labels]
+        known = [item.position(label) if label else np.nan for label in labels]
         found = np.array(known, float)[positions]
         values = np.where((found >= 0) | np.isnan(values), found, values)
+    if len(set(map(level_label, item.levels))) < len(item.levels):
+        values = found  # beside 1.1 and 1.10, only the spelling tells
     words = (values == UNKNOWN) & (column.typed.holds == Holds.GAP_WORD)
     if words.any() and Holds.TEXT not in map(glance, item.levels):
         values[words] = np.nan
@@ -234,21 +257,25 @@ def _remarks(
     if item.kind == "category":
         untrained = np.isin(values, np.flatnonzero(np.array(item.numbers) == 0))
         averaged = ", so it is scored as the average level"
-        unknown = about(f"is a level that the model never saw{averaged * coding.averages_unknown}")
+        unknown = about(f"is a level that the model never saw{averaged if coding.averages_unknown else ''}")
         hints = {loose_key(level): f" Did you mean {quoted(level)}?" for level in item.levels}
+        missing = (gaps, lambda row: f"{name} is missing{averaged if coding.fills_gaps and not item.fill else ''}.")
+        if item.role == "group":
+            return [missing, (untrained | (values == UNKNOWN), about("is new to the model, so its interval is wider"))]
         return [
-            (gaps, lambda row: f"{name} is missing{averaged * (coding.fills_gaps and not item.fill)}."),
+            missing,
             (values == UNKNOWN, lambda row: unknown(row) + hints.get(loose_key(cell_text(column.cells[row])), "")),
             (untrained, about(f"is a level that no training row has{averaged}")),
         ]
     shown = date_text if item.kind == "date" else "{:.6g}".format
     outside = f"{name} is outside the training range, {shown(item.low)} to {shown(item.high)}."
     dashes = column.typed.holds == Holds.DASH
-    unsure = column.typed.among(*UNSURE)
+    unsure, foreign = column.typed.among(*UNSURE), column.typed.holds == Holds.OTHER_CURRENCY
     return [
         (unsure, about("is text that can be read in two ways: enter it as a number or a date")),
         (faulty & dashes, lambda row: f"{name} is a lone dash: set dash to missing or zero."),
-        (faulty & ~dashes & ~unsure, about(f"is not a {'date' if item.kind == 'date' else 'number'}")),
-        (gaps, lambda row: f"{name} is missing{', so the training median is used' * coding.fills_gaps}."),
+        (foreign, about(f"is not in {item.unit}, as the training rows were")),
+        (faulty & ~dashes & ~unsure & ~foreign, about(f"is not a {'date' if item.kind == 'date' else 'number'}")),
+        (gaps, lambda row: f"{name} is missing{', so the training median is used' if coding.fills_gaps else ''}."),
         ((values < item.low) | (values > item.high), lambda row: outside),
     ]

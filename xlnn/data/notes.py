@@ -1,5 +1,7 @@
 """What the user should know of how their table was read."""
 
+from collections import Counter
+
 import numpy as np
 
 from xlnn.arrays import Floats, Ints
@@ -7,9 +9,9 @@ from xlnn.data.dataset import Dataset, Variable
 from xlnn.data.leaks import leak_notes
 from xlnn.data.roles import Roles
 from xlnn.reading.cells import Holds
-from xlnn.reading.dates import are_compact
+from xlnn.reading.dates import are_compact, date_text, has_zone
 from xlnn.reading.footers import left_out_notes
-from xlnn.reading.labels import cell_text, counted, listed, quoted
+from xlnn.reading.labels import cell_text, counted, level_key, level_label, listed, quoted
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
@@ -24,6 +26,7 @@ def data_notes(table: DataTable, settings: Settings, roles: Roles, dataset: Data
         *left_out_notes(table.not_records),
         *roles.notes,
         *_reading_notes(table, settings, roles),
+        *_code_notes(table, settings, roles),
         *_gap_notes(table, settings, roles, rows),
         *_split_notes(dataset),
         *_untrained_notes(dataset.inputs, dataset.x, training, rows),
@@ -62,8 +65,15 @@ def _reading_notes(table: DataTable, settings: Settings, roles: Roles) -> list[s
                 f"In column {name}, xlnn reads {pairs}: they differ only in spaces, width or a full stop. "
                 "In new rows, write the latter."
             )
+        levels = table.column(name, settings).levels[0]
+        keys = Counter(level_key(level_label(level)) for level in levels)
+        if alike := [quoted(level) for level in levels if keys[level_key(level_label(level))] > 1]:
+            notes.append(f"In column {name}, {listed(alike)} are different levels. If they are not, spell them alike.")
     amounts = [table.column(name, settings) for name in roles.having("input", "time", "output")]
     for column in amounts:
+        moments = np.flatnonzero(column.typed.among(Holds.DATE, Holds.TIME))
+        if any(map(has_zone, column.cells[moments[:: 1 + len(moments) // _NUMBERS_LOOKED_AT]].tolist())):
+            notes.append(f"{column.name} has time zones, so it is read in UTC. So is a new value without a zone.")
         numbers = column.typed.values[np.flatnonzero(column.typed.holds == Holds.NUMBER)[:_NUMBERS_LOOKED_AT]]
         if len(numbers) > 2 and are_compact(numbers):
             notes.append(
@@ -78,6 +88,20 @@ def _reading_notes(table: DataTable, settings: Settings, roles: Roles) -> list[s
             )
             break
     return _first_few(notes, "have such cells")
+
+
+def _code_notes(table: DataTable, settings: Settings, roles: Roles) -> list[str]:
+    notes = []
+    for name, codes in table.gap_codes.items():
+        shown = date_text if table.column(name, settings).kind == "date" else cell_text
+        notes.append(
+            f"In column {name}, {listed(shown(float(code)) for code in codes)} lies so far from the other values that "
+            "it is taken as a code for a gap. If it is a real value, set missing_codes to none, or to the true codes."
+        )
+    columns = [table.column(name, settings) for name in (*settings.target, *roles.inputs)]
+    if settings.missing_codes not in ((), ("none",)) and not any(column.count(Holds.GAP_CODE) for column in columns):
+        notes.append(f"No input or target holds {listed(settings.missing_codes)}, which missing_codes names.")
+    return _first_few(notes, "have such codes")
 
 
 def _gap_notes(table: DataTable, settings: Settings, roles: Roles, rows: Ints) -> list[str]:

@@ -15,6 +15,7 @@ from xlnn.data.splits import partition, read_parts
 from xlnn.problems import Problem, Problems
 from xlnn.reading.cells import VALUES, Holds
 from xlnn.reading.column import DataColumn
+from xlnn.reading.gap_codes import Codes, find_gap_codes
 from xlnn.reading.labels import counted, listed, quoted
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
@@ -24,6 +25,23 @@ _FEWEST_TRAINING_ROWS = 2
 
 def prepare(table: DataTable, settings: Settings) -> tuple[Dataset, Settings]:
     """The settings come back with the columns' names spelled as in the table, and with the time and the group."""
+    dataset, spelled = _prepare(table, settings)
+    if not settings.missing_codes and (codes := _gap_codes(dataset)):
+        return _prepare(table.with_gap_codes(codes), settings)
+    return dataset, spelled
+
+
+def _gap_codes(dataset: Dataset) -> dict[str, Codes]:
+    """As the training rows show them."""
+    rows = dataset.parts["training"]
+    columns = list(zip((*dataset.inputs, *dataset.targets), (*dataset.x.T, *dataset.y.T), strict=True))
+    numbers, days = (
+        {it.name: values[rows] for it, values in columns if it.kind == kind} for kind in ("number", "date")
+    )
+    return find_gap_codes(numbers, days)
+
+
+def _prepare(table: DataTable, settings: Settings) -> tuple[Dataset, Settings]:
     if not len(table):
         raise Problem("The table has no rows under its headings. Add a row for each record.", table.area)
     with Problems() as problems:
@@ -139,7 +157,7 @@ def _category(column: DataColumn) -> tuple[Variable, Floats]:
             "Ignore the column, or group its levels.",
             column.at(0),
         )
-    return Variable(column.name, "category", levels), values
+    return Variable(column.name, "category", levels, gap_codes=column.gap_codes), values
 
 
 def _amount(column: DataColumn, dash: str, target: bool, rows: Ints) -> tuple[Variable, Floats]:
@@ -155,7 +173,14 @@ def _amount(column: DataColumn, dash: str, target: bool, rows: Ints) -> tuple[Va
         for kind, faulty in column.faults(dash).items():
             if len(faulty := np.intersect1d(faulty, rows, assume_unique=True)):
                 problems.found.append(column.complaint(kind, faulty, otherwise))
-    return Variable(column.name, "number" if column.kind == "category" else column.kind), column.amounts(dash)
+    amounts = column.amounts(dash)
+    if 0 < np.nanmax(np.abs(amounts[rows]), initial=0) < limits.SMALLEST_COLUMN:
+        raise Problem(
+            f"The numbers in column {column.name} are too small to compute with. Give them in a smaller unit.",
+            column.at(0),
+        )
+    variable = Variable(column.name, "number" if column.kind == "category" else column.kind)
+    return replace(variable, unit=column.typed.currency, gap_codes=column.gap_codes), amounts
 
 
 def _check_enough(table: DataTable, settings: Settings, rows: Ints, parts: Ints) -> None:

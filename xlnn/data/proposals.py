@@ -1,15 +1,18 @@
 """The role to propose for a column, from its heading and its cells."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
 from xlnn import limits
 from xlnn.arrays import Floats, Ints
+from xlnn.data.leaks import adding_up, some_of
+from xlnn.data.people import names_people
 from xlnn.reading.cells import GAPS, VALUES, Holds
 from xlnn.reading.column import DataColumn
-from xlnn.reading.labels import heading_key
+from xlnn.reading.labels import heading_key, listed
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
@@ -58,10 +61,14 @@ def by_cells(table: DataTable, column: DataColumn, settings: Settings) -> tuple[
         key in ("note", "residual") and any(heading.startswith("Prediction: ") for heading in table.headings)
     ):
         return "ignored", "it is a result of an earlier prediction"
+    if column.name in table.predictions:
+        return "ignored", "its formula uses a model's prediction"
     if not present:
         return "ignored", "it is empty"
     if not table.written_as(column.name) and 2 * present < len(table) and column.name not in settings.coding:
         return "ignored", "it has no heading and is mostly empty"
+    if column.name not in settings.coding and (what := names_people(column)):
+        return "ignored", f"it holds {what}, which as an input would go into the stored model and every export"
     if not _is_category(table, column, settings):
         return "input", ""
     if column.name in table.categories or column.name in settings.coding:
@@ -124,3 +131,17 @@ def by_numbers(table: DataTable, column: DataColumn, training: Ints, settings: S
             return "ignored", "it holds codes that are nearly all different"
         return "categorical", f"it holds codes such as {column.cells[codes[0]]}"
     return None
+
+
+def giving_away(inputs: Sequence[DataColumn], outputs: Sequence[DataColumn], training: Ints) -> dict[str, str]:
+    """Why to ignore each input that is one of two which add up to an output. The last inputs are never given up."""
+    numbers = [column for column in inputs if column.kind == "number"]
+    rows = some_of(training)
+    x = np.array([column.typed.values[rows] for column in numbers]).reshape(len(numbers), len(rows)).T
+    reasons: dict[str, str] = {}
+    for output in outputs:
+        for pair in adding_up(x, output.typed.values[rows]):
+            names = [numbers[position].name for position in pair]
+            reason = f"{output.name} is the sum or the difference of {listed(names)}, which gives it away"
+            reasons |= dict.fromkeys(names, reason)
+    return reasons if len(reasons) < len(inputs) else {}

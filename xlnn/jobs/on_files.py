@@ -18,7 +18,7 @@ from xlnn.jobs.uses import refuse_unused
 from xlnn.jobs.workspace import Imported, Workspace
 from xlnn.jobs.workspace.source import (
     data_sheets,
-    is_text_file,
+    is_foreign,
     names_a_file,
     sheet_named,
     table_in_book,
@@ -35,7 +35,7 @@ from xlnn.report.render.looks import DATE, DATE_TIME, GENERAL
 from xlnn.settings import DECLARED, Settings, choose, parse
 from xlnn.training.fit import Fitted
 
-_READING = ("sheet", "range", "target", "decimal", "date_order")
+_READING = ("sheet", "range", "target", "decimal", "date_order", "encoding")
 _JOINED = "Inputs and targets"
 
 
@@ -49,20 +49,22 @@ def run_on_file(
 ) -> tuple[Path, Outcome]:
     """Gives the workbook that was written too."""
     refuse_unused(job, given, JOBS[job].settings)
-    is_text = is_text_file(file)
-    if is_text and not JOBS[job].takes_data:
-        raise Problem(f"{job} works on a workbook, and {file.name} is a text file. First use: xlnn setup {file}")
-    book = out or (file.with_suffix(".xlsx") if is_text else file)
+    foreign = is_foreign(file)
+    if foreign and not JOBS[job].takes_data:
+        raise Problem(
+            f"{job} works on an .xlsx or .xlsm workbook, which {file.name} is not. First use: xlnn setup {file}"
+        )
+    book = out or (file.with_suffix(".xlsx") if foreign else file)
     check_path(book)
     overwrite = parse("overwrite", given.get("overwrite"))
     given = {key: value for key, value in given.items() if key != "overwrite"}
-    # A text file's table is added to the workbook, so only a workbook's copy replaces anything.
-    replaces = overwrite and not is_text and book.exists() and file.exists() and not book.samefile(file)
+    # Another kind of file's table is added to the workbook, so only a workbook's copy replaces anything.
+    replaces = overwrite and not foreign and book.exists() and file.exists() and not book.samefile(file)
     with fresh_workbook(book, overwrite=True) if replaces else nullcontext(book) as path:
-        host = FileHost(None if is_text else file, path, progress)
+        host = FileHost(None if foreign else file, path, progress)
         host.check_writable()
         given |= _files_as_on_the_sheet(host, book, given)
-        if out and not is_text:
+        if out and not foreign:
             stored = f"{Workspace(host, given).model_name}_Stored"
             host.check_no_model_is_lost([stored] if job in ("train", "run") else [])
         outcome = JOBS[job](host, given, *_imported(host, file, given, targets_from))
@@ -71,15 +73,18 @@ def run_on_file(
 
 def _imported(host: Host, file: Path, given: dict[str, object], targets_from: Path | None) -> list[Imported]:
     """The table, if it is not in the workbook yet. With `targets_from`, `given` gets that file's columns as targets."""
-    is_text = is_text_file(file)
-    if not is_text and targets_from is None:
+    foreign = is_foreign(file)
+    if not foreign and targets_from is None:
         return []
     reading = choose({key: value for key, value in given.items() if key in _READING})
-    table = table_in_file(file, reading.sheet, reading.range, reading.target) if is_text else _inputs(host, reading)
+    if foreign:
+        table = table_in_file(file, reading.sheet, reading.range, reading.target, reading.encoding)
+    else:
+        table = _inputs(host, reading)
     if targets_from:
-        table = join_targets(table, table_in_file(targets_from, None, None))
+        table = join_targets(table, table_in_file(targets_from, None, None, encoding=reading.encoding))
         given["target"] = reading.target or table.targets
-    return [import_table(host, file.stem if is_text else _JOINED, table, reading)]
+    return [import_table(host, file.stem if foreign else _JOINED, table, reading)]
 
 
 def _inputs(host: Host, reading: Settings) -> DataTable:
@@ -139,16 +144,19 @@ def import_table(host: Host, name: str, table: DataTable, settings: Settings) ->
         existing = sheet_named(host, name)
         if existing is None or _holds(host, existing, columns, settings):
             break
-    cells = [
-        Column(heading, values, _format(values, is_date), "plain", gap=None) for heading, values, is_date in columns
-    ]
+    formats = [_format(column, table.column(column.heading, settings).typed.currency) for column in columns]
+    cells = [Column(it.heading, it.values, form, "plain", gap=None) for it, form in zip(columns, formats, strict=True)]
     return Imported(table, Sheet(existing or name, None, [Table(cells)]), existing is None)
 
 
-def _format(values: np.ndarray, is_date: bool) -> str:
-    if not is_date:
-        return GENERAL
-    return DATE_TIME if any(isinstance(value, float) and value % 1 > 0 for value in values.tolist()) else DATE
+def _format(column: SheetColumn, currency: str) -> str:
+    """A currency's sign stays in the format, from where the next training reads it."""
+    has_fractions = (isinstance(value, float) and value % 1 > 0 for value in column.values)
+    if column.is_date:
+        return DATE_TIME if any(has_fractions) else DATE
+    if currency:
+        return f'"{currency}"#,##0.00##' if any(has_fractions) else f'"{currency}"#,##0'
+    return GENERAL
 
 
 def _holds(host: Host, sheet: str, columns: list[SheetColumn], settings: Settings) -> bool:

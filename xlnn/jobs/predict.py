@@ -3,6 +3,8 @@
 import codecs
 import csv
 import io
+import os
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +24,8 @@ from xlnn.reading.table import DataTable, name_columns
 from xlnn.settings import Settings, choose
 
 _ROWS_AT_ONCE = 20_000
+_SECOND, _COARSE_TICK = 10**9, 10**7
+"""In nanoseconds. Some disks keep times only to the hundredth of a second, or to the second."""
 
 
 def predict(book: Path, data: Path, out: Path | IO[bytes], given: Mapping[str, object]) -> list[str]:
@@ -30,7 +34,8 @@ def predict(book: Path, data: Path, out: Path | IO[bytes], given: Mapping[str, o
     if isinstance(out, Path):
         check_text_name(out, book, data)
         check_output(out, settings.overwrite, _holds_predictions)
-    table = table_in_file(data, settings.sheet, settings.range, [item.name for item in model.coding.inputs])
+    names = [item.name for item in model.coding.inputs]
+    table = table_in_file(data, settings.sheet, settings.range, names, settings.encoding)
     predicted, new_rows = predict_new_rows(model, table, settings)
     notes = row_notes(new_rows, predicted)
 
@@ -48,6 +53,7 @@ def predict(book: Path, data: Path, out: Path | IO[bytes], given: Mapping[str, o
         with output_file(out, settings.overwrite, _holds_predictions) as file:
             # Excel reads accents in a CSV file rightly only after this mark.
             file.writelines([b"" if all(map(bytes.isascii, blocks)) else codecs.BOM_UTF8, *blocks])
+        _stamp(out)
     else:
         out.writelines(blocks)
     unscored = int(np.isnan(predicted).any(axis=1).sum())
@@ -62,8 +68,22 @@ def load_model(book: Path, given: Mapping[str, object]) -> tuple[Model, Settings
     return reading_as(stored_model(host, named), settings), settings, which_model_notes(host, named)
 
 
+def _stamp(path: Path) -> None:
+    """A CSV file has no place for a check sum, so the fraction of a second in its time of change holds it."""
+    with suppress(OSError):
+        facts = path.stat()
+        os.utime(path, ns=(facts.st_atime_ns, facts.st_mtime_ns - (facts.st_mtime_ns - _check_sum(path)) % _SECOND))
+
+
+def _check_sum(path: Path) -> int:
+    """In nanoseconds: a whole number of microseconds, below a second."""
+    return zlib.crc32(path.read_bytes()) % 10**6 * 1000
+
+
 def _holds_predictions(path: Path) -> bool:
-    """Whether its headings end as `predict` ends them."""
+    """Whether `predict` wrote it, and nobody has saved it since. Where a disk keeps no stamp, the headings decide."""
+    if path.stat().st_mtime_ns % _COARSE_TICK:
+        return path.stat().st_mtime_ns % _SECOND == _check_sum(path)
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file, suppress(csv.Error):
         headings = next(csv.reader(file, delimiter=_separator(path)), [])
         return len(headings) > 2 and headings[-2].startswith(prediction_heading("")) and headings[-1] == "Note"

@@ -14,7 +14,7 @@ def _once(*names: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
-NEW_ROWS = ("unknown_category", "decimal", "date_order", "dash")
+NEW_ROWS = ("unknown_category", "decimal", "date_order", "dash", "missing_codes")
 LIMITS = ("lower_limit", "upper_limit", "process_target")
 SIMULATING = (*_of("Simulation"), *LIMITS)
 SHUFFLING = ("shuffles", "seed", "workers", "max_seconds")
@@ -26,7 +26,7 @@ _FIRST = ("target", "ignore", "categorical", "sheet", "range", "partition", "eff
 
 TRAINING = _once(*_FIRST, *_of("Data", "Network", "Training", "Stopping", "Scoring", "Simulation"))
 WHOLE_SHEET = (*TRAINING, *_of("Search", "Importance", "Cross-validation", but=["adopt"]))
-SCORE = _once("new_data", "interval_level", "model", *NEW_ROWS, "sheet")
+SCORE = _once("new_data", "interval_level", "model", *NEW_ROWS, "sheet", "encoding")
 SIMULATE = _once("simulate_rows", "expression", "model", *SIMULATING, *_ROWS)
 EXPLORE = ("model", *(name for name in _ROWS if name != "missing"))
 SEARCH = (*_of("Search"), "model", *_ROWS, *(name for name in _ONE_NETWORK if name != "hidden"))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import IntEnum
@@ -40,18 +40,24 @@ class Holds(IntEnum):
     UNSURE_PERCENT = 11
     """45 among the likes of 47%."""
     SWAPPED_DATE = 12
-    HUGE = 13
-    TEXT = 14
-    UNSAVED = 15
+    UNSURE_TIME = 13
+    """18:40 among the likes of 1:02:15."""
+    HUGE = 14
+    TEXT = 15
+    UNSAVED = 16
+    GAP_CODE = 17
+    """A number or a word that stands for a gap in this column, such as -999."""
+    OTHER_CURRENCY = 18
 
 
-GAPS = (Holds.EMPTY, Holds.ERROR, Holds.GAP_WORD)
-UNSURE = (Holds.UNSURE_NUMBER, Holds.UNSURE_DATE, Holds.UNSURE_PERCENT, Holds.SWAPPED_DATE)
+SURE_GAPS = (Holds.EMPTY, Holds.ERROR, Holds.GAP_CODE)
+GAPS = (*SURE_GAPS, Holds.GAP_WORD)
+UNSURE = (Holds.UNSURE_NUMBER, Holds.UNSURE_DATE, Holds.UNSURE_PERCENT, Holds.SWAPPED_DATE, Holds.UNSURE_TIME)
 VALUES = tuple(Holds(number) for number in range(Holds.NUMBER, Holds.HUGE + 1))
 
 _LONGEST_NUMERAL = 120
 _FEWEST_DATES = 6
-GAP_WORDS = {"na", "n/a", "n.a.", "?", "null", "nan", "<na>", "nat", "\\n"}
+GAP_WORDS = {"na", "n/a", "n.a.", "?", "null", "nan", "<na>", "nat", "\\n", ".", "..", "..."}
 _TRUTHS = {"true": 1.0, "false": 0.0}
 # Excel's own, and as a text file from a German, French, Spanish, Dutch or Italian Excel has them.
 ERROR_TEXT = re.compile(r"#(N/A|NV|N/[BD]|[¡¿]?[A-ZÀ-Ü_]{3,}[!?]|DIV/0!|DEEL/0!|GETTING_DATA)", re.IGNORECASE)
@@ -62,6 +68,8 @@ class Style(NamedTuple):
 
     decimal: str = ""
     date_order: str = ""
+    currency: str = ""
+    """The one that amounts must be in, if they have a sign."""
 
 
 @dataclass
@@ -71,11 +79,21 @@ class Typed:
     """NaN where the cell has none."""
     shows: set[str] = field(default_factory=set)
     """The decimal mark and the date order that the column proves, as words of Style."""
+    currency: str = ""
+    """The sign that the column's amounts are written with."""
 
     def among(self, *kinds: Holds) -> Bools:
         chosen = np.zeros(len(Holds), bool)
         chosen[list(kinds)] = True
         return chosen[self.holds]
+
+    def shown_in(self, currency: str, expected: str) -> "Typed":
+        """With the sign that the cells' number format shows. `expected` is as in Style."""
+        if expected in ("", currency):
+            return replace(self, currency=self.currency or currency)
+        typed, amounts = replace(self, holds=self.holds.copy(), values=self.values.copy()), self.holds == Holds.NUMBER
+        typed.holds[amounts], typed.values[amounts] = Holds.OTHER_CURRENCY, np.nan
+        return typed
 
 
 def factorize(items: Iterable[Item]) -> tuple[list[Item], Ints]:
@@ -102,6 +120,8 @@ def type_cells(cells: NDArray[Any], style: Style = Style()) -> Typed:  # noqa: B
         _type_texts(typed, np.flatnonzero(texts), cells[texts], style)
         if typed.shows & {"day_first", "month_first"}:
             _doubt_converted_dates(typed, texts)
+    if (typed.holds == Holds.TIME).any():
+        _read_minutes(typed, cells)
     typed.holds[np.isnan(typed.values) & (typed.holds == Holds.NUMBER)] = Holds.EMPTY
     huge = np.abs(typed.values) > limits.NUMBER
     typed.holds[huge], typed.values[huge] = Holds.HUGE, np.nan
@@ -180,7 +200,7 @@ def _type_texts(typed: Typed, rows: Ints, cells: NDArray[Any], style: Style) -> 
             typed.holds[rows[chosen]] = np.where(np.isnan(values), Holds.TEXT, meaning)
         else:
             typed.holds[rows[chosen]] = meaning
-    _type_numerals(typed, spelled, style.decimal)
+    _type_numerals(typed, spelled, style)
     if percents := [rows for spelling, (rows, _) in spelled.items() if spelling.percent]:
         _doubt_bare_percents(typed, np.concatenate(percents))
 
@@ -193,6 +213,26 @@ def _doubt_converted_dates(typed: Typed, texts: Bools) -> None:
         typed.holds[dated[converted]], typed.values[dated[converted]] = Holds.SWAPPED_DATE, np.nan
 
 
+def _read_minutes(typed: Typed, cells: NDArray[Any]) -> None:
+    """47:36 beside 1:09:39 is a race time in minutes. Excel makes 47:36:00 of it, far from the times with seconds."""
+    rows = np.flatnonzero(typed.holds == Holds.TIME)
+    written, hours = cells[rows].tolist(), 24 * typed.values[rows]
+    short = np.array(list(map(dates.has_two_parts, written)))
+    if not short.any():
+        lacks_seconds = np.round(3600 * hours) % 60 == 0
+        short = lacks_seconds & (hours >= 10)
+        if short.all() or hours[~short].max() >= 5 or lacks_seconds[~short].mean() > 0.5:
+            return
+    others = hours[~short & (hours > 0)]
+    # The square root of 60 is halfway between the two readings, by ratio.
+    if not len(others) or not short.any() or np.median(hours[short]) <= np.sqrt(60) * np.median(others):
+        return
+    if hours[short].max() >= 24 or any(map(dates.is_stopwatch, written)):
+        typed.values[rows[short]] = dates.in_minutes(typed.values[rows[short]])
+    else:
+        typed.holds[rows[short]], typed.values[rows[short]] = Holds.UNSURE_TIME, np.nan
+
+
 def _doubt_bare_percents(typed: Typed, percents: Ints) -> None:
     """A fraction such as 0.45 fits among percentages, but 45 has more likely lost its sign than grown to 4,500%."""
     largest = np.nanmax(np.abs(typed.values[percents]), initial=0.5)
@@ -200,7 +240,8 @@ def _doubt_bare_percents(typed: Typed, percents: Ints) -> None:
     typed.holds[bare], typed.values[bare] = Holds.UNSURE_PERCENT, np.nan
 
 
-def _type_numerals(typed: Typed, spelled: dict[Spelling, tuple[Ints, Objects]], decimal: str) -> None:
+def _type_numerals(typed: Typed, spelled: dict[Spelling, tuple[Ints, Objects]], style: Style) -> None:
+    decimal = style.decimal
     proofs: Counter[str] = Counter()
     doubts: Counter[str] = Counter()
     currencies: Counter[str] = Counter()
@@ -217,9 +258,11 @@ def _type_numerals(typed: Typed, spelled: dict[Spelling, tuple[Ints, Objects]], 
         typed.shows.add(decimal := proved)
     elif doubts and decimal:
         proved = decimal
-    currency = max(currencies, key=currencies.__getitem__, default="")
+    typed.currency = currency = style.currency or max(currencies, key=currencies.__getitem__, default="")
     for written, (rows, texts) in spelled.items():
-        if written.currency not in ("", currency) or (proved and proved not in written.marks):
+        if written.currency not in ("", currency):
+            typed.holds[rows] = Holds.OTHER_CURRENCY if style.currency else Holds.TEXT
+        elif proved and proved not in written.marks:
             typed.holds[rows] = Holds.TEXT
         elif len(written.marks) > 1 and written.punctuation and not decimal:
             typed.holds[rows] = Holds.UNSURE_NUMBER

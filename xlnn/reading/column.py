@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from xlnn.address import Area
 from xlnn.arrays import Bools, Floats, Ints, Objects
 from xlnn.problems import Problem
-from xlnn.reading.cells import GAPS, VALUES, Holds, Typed, factorize
+from xlnn.reading.cells import GAPS, SURE_GAPS, VALUES, Holds, Typed, factorize
 from xlnn.reading.dates import date_text
-from xlnn.reading.labels import cell_text, counted, level_key, level_label, level_order, listed, loose_key, quoted
+from xlnn.reading.labels import cell_text, counted, level_key, level_label, level_order, listed, quoted
+from xlnn.reading.levels import join_slips, versions
 
 _TEN_YEARS = 3653
 _MOST_UNITS = 3
+_MOST_VERSIONS = 100
 # An amount before its unit, or after one if it has decimals: R1 and R2 are names, and R 12.50 is not.
 _MEASURE = re.compile(r"[<>~≤≥]?\s*-?\d[\d.,]*(\s*[^\d\s][^\d]{0,9}[23]?)?|([^\W\d]{1,3})\s?\d[\d., ]*[.,]\d\d")
 _COMPLAINTS = {
@@ -30,9 +32,10 @@ _COMPLAINTS = {
     Holds.UNSURE_PERCENT: "{cell} without a percent sign, where other cells have one. Write them all alike.",
     Holds.SWAPPED_DATE: "{cell}, but every date after the 12th of a month is text, so Excel has probably swapped the "
     "day and month of the others. Import the column again, with the right order of day and month.",
+    Holds.UNSURE_TIME: "{cell}, which could be hours or minutes. Write all the times as hours, minutes and seconds.",
     Holds.DASH: "a lone dash, which could be a gap or a zero. Set dash to missing or zero.",
     Holds.HUGE: "{cell}, which is too large to compute with. Correct it, or empty the cell.",
-    Holds.TEXT: "{cell}, which is not a {kind}. Correct it or empty the cell{otherwise}.",
+    Holds.TEXT: "{cell}, which is not a {kind}. Correct it, empty the cell, or give it in missing_codes{otherwise}.",
     Holds.DATE: "{cell}, but the column has both dates and plain numbers. Correct it, or format them all alike.",
 }
 
@@ -46,6 +49,20 @@ class DataColumn:
     """Where a row's cell is. A DataFrame's cells are nowhere."""
     guessed: Ints
     """The rows, such as 1,234, whose decimal mark neither the column nor a setting tells."""
+    gap_codes: tuple[float | str, ...] = ()
+
+    def with_gap_codes(self, codes: tuple[float | str, ...]) -> "DataColumn":
+        """A cell that equals a code, as a number or as text in lower case, is a gap."""
+        if not codes:
+            return self
+        coded = np.isin(self.typed.values, [code for code in codes if not isinstance(code, str)])
+        words = {code if isinstance(code, str) else cell_text(code) for code in codes}
+        rest = np.flatnonzero(~self.typed.among(Holds.NUMBER, Holds.EMPTY))
+        distinct, positions = factorize(self.cells[rest].tolist())
+        coded[rest] |= np.array([cell_text(cell).lower() in words for cell in distinct], bool)[positions]
+        typed = replace(self.typed, holds=self.typed.holds.copy(), values=self.typed.values.copy())
+        typed.holds[coded], typed.values[coded] = Holds.GAP_CODE, np.nan
+        return replace(self, typed=typed, guessed=self.guessed[~coded[self.guessed]], gap_codes=codes)
 
     def place(self, row: int) -> str:
         return str(self.at(row) or f"row {row + 1:,}")
@@ -84,8 +101,8 @@ class DataColumn:
 
     def gaps(self, dash: str, category: bool = False) -> Bools:
         if category:
-            return self.typed.among(*((Holds.EMPTY, Holds.ERROR) if self.count(Holds.TEXT) else GAPS))
-        return self.typed.among(*GAPS, *[Holds.DASH] * (dash == "missing"))
+            return self.typed.among(*(SURE_GAPS if self.count(Holds.TEXT) else GAPS))
+        return self.typed.among(*GAPS, Holds.DASH) if dash == "missing" else self.typed.among(*GAPS)
 
     def faults(self, dash: str) -> dict[Holds, Ints]:
         """The rows that cannot be read as amounts, by what they hold."""
@@ -117,28 +134,48 @@ class DataColumn:
     def labels(self) -> tuple[list[str], Ints]:
         """A label for each distinct cell, and each row's position among them. A gap's label is empty."""
         if self.kind == "category":
-            return self.texts  # among texts, 1-2-3 or 50% is a name; among its like it is a value, however spelled
+            # Among texts, 1-2-3 or 50% is a name. Among its like it is a value, however it is spelled.
+            texts, positions = self.texts
+            return list(map(self._label, texts)), positions
         cells = self.cells.astype(object)
         cells[self.gaps("refuse", category=True)] = ""
-        numbers = self.typed.among(Holds.NUMBER, Holds.TIME)
+        numbers = self.typed.among(Holds.NUMBER, Holds.TIME) & ~self.are_versions
         cells[numbers] = self.typed.values[numbers]
         dated = self.typed.holds == Holds.DATE
         days, positions = np.unique(self.typed.values[dated], return_inverse=True)
         cells[dated] = np.array([date_text(day) for day in days.tolist()], object)[positions]
-        return self._labelled(cells)
+        return self._labelled(cells, self._label)
 
     @cached_property
     def texts(self) -> tuple[list[str], Ints]:
         """As `labels`, but each cell by its own text, whatever the column's kind."""
         cells = self.cells.astype(object)
-        cells[self.typed.among(Holds.EMPTY, Holds.ERROR)] = ""
-        return self._labelled(cells)
+        cells[self.typed.among(*SURE_GAPS)] = ""
+        return self._labelled(cells, cell_text)
+
+    @cached_property
+    def are_versions(self) -> Bools:
+        """The likes of 1.10 beside 1.1 or 1.9. As levels they keep their last zero."""
+        found = np.zeros(len(self.cells), bool)
+        if self._versions:
+            found[:] = [isinstance(cell, str) and cell.strip() in self._versions for cell in self.cells.tolist()]
+        return found
+
+    @cached_property
+    def _versions(self) -> set[str]:
+        numbers = self.typed.holds == Holds.NUMBER
+        if len(np.unique(self.typed.values[numbers])) > _MOST_VERSIONS:
+            return set()
+        return versions(set(map(cell_text, set(self.cells[numbers].tolist()))))
+
+    def _label(self, cell: object) -> str:
+        return cell.strip() if isinstance(cell, str) and cell.strip() in self._versions else level_label(cell)
 
     @cached_property
     def levels(self) -> tuple[tuple[str, ...], Floats]:
         """The levels, each in its commonest spelling, and each row's position among them, with NaN for a gap."""
         labels, positions = self.labels
-        levels = sorted(set(self._level_of.values()), key=lambda level: level_order(level_key(level)))
+        levels = sorted(set(self._level_of.values()), key=lambda level: (level_order(level_key(level)), level))
         places = {level: place for place, level in enumerate(levels)}
         values = np.array([places[self._level_of[label]] if label else np.nan for label in labels], float)
         return tuple(levels), values[positions]
@@ -154,15 +191,14 @@ class DataColumn:
         uses: Counter[str] = Counter()
         for label, count in zip(labels, np.bincount(positions, minlength=len(labels)).tolist(), strict=True):
             uses[label] += count
-        commonest: dict[str, str] = {}
-        ranked = sorted(uses.keys() - {""}, key=lambda label: (-uses[label], label))
-        return {label: commonest.setdefault(loose_key(label), label) for label in ranked}
+        del uses[""]
+        return join_slips(uses)
 
-    def _labelled(self, cells: Objects) -> tuple[list[str], Ints]:
+    def _labelled(self, cells: Objects, label: Callable[[object], str]) -> tuple[list[str], Ints]:
         truths = self.typed.holds == Holds.BOOLEAN  # to Python, TRUE and 1 are the same
         cells[truths] = np.where(self.typed.values[truths] == 1, "TRUE", "FALSE")
         distinct, positions = factorize(cells.tolist())
-        return [level_label(cell) for cell in distinct], positions
+        return list(map(label, distinct)), positions
 
     @cached_property
     def _counts(self) -> list[int]:

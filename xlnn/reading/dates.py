@@ -28,26 +28,41 @@ _MONTH_NAMES = (
 _MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 _PART = rf"\d{{1,4}}|{'|'.join(sorted(_MONTHS, key=len, reverse=True))}"
 _TOUCHING = r"(?<=\d)(?=[a-z]{3}\d)"  # 01MAR2024, as SAS writes it
-_CLOCK = r"(?P<hour>\d{1,4}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?\s*(?P<half>[ap]\.?m\.?)?"
-_TIME = re.compile(_CLOCK, re.IGNORECASE)
+_HALF = r"\s*(?P<half>[ap]\.?m\.?)?"
+_ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
+_ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+"""Hours ahead of UTC. Names that stand for several zones, such as CST and IST, are not among them."""
+_ZONE = rf"\s*(?P<zone>{'|'.join(_ZONES)})?\s*(?:(?P<ahead>[-+]\d\d?)(?::?(?P<ahead_minutes>\d\d))?)?"
+_SECOND = r"(?P<second>\d\d(?:[.,]\d+)?)"
+# 10:00-12:00 is a shift, and not a time with its zone.
+_TIME = re.compile(rf"(?!\d+:\d\d\s*-)(?P<hour>\d{{1,4}}):(?P<minute>\d\d)(?::{_SECOND})?{_HALF}{_ZONE}", re.IGNORECASE)
+_STOPWATCH = re.compile(r"(\d{1,3}):([0-5]\d[.,]\d+)")
+_TWO_PARTS = re.compile(r"\d{1,3}:\d\d")
+_CLOCK = rf"(?P<hour>\d\d?)(?:[-:.h]?(?P<minute>\d\d)(?:[-:.]?{_SECOND})?|(?=\s*[ap]\.?m)){_HALF}{_ZONE}"
 _DATE = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
-    rf"(?P<first>{_PART})(?:st|nd|rd|th)?(?P<mark>[-/.年]\s?|\sde\s|\s|(?<=[^\W\d]),\s|{_TOUCHING})"
+    rf"(?P<first>{_PART})(?:st|nd|rd|th)?(?P<mark>[-/.年]\s?|\sde\s|\s+|(?<=[^\W\d]),\s|{_TOUCHING})"
     rf"(?P<middle>{_PART})(?:st|nd|rd|th)?"
     rf"(?:(?:[-/.月]\s?|\sde\s|\.?,?\s|(?<=[^\W\d]))(?P<last>\d{{1,4}})[.日]?)?"
-    rf"(?:(?:T|,?\s+){_CLOCK}\s*(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?",
+    # Bare digits are a time only after a T: 2020-09-01-0042 is an invoice.
+    rf"(?:(?:T|(?:,?\s+(?:at\s|-\s)?|(?(last)[-:_]|(?!)))(?=\d\d?(?:[:.h]\d|-\d\d-|\s*[ap]))){_CLOCK})?",
     re.IGNORECASE,
 )
+_REWRITTEN = {
+    re.compile(r"(\d{4})(\d\d)(\d\d)(T\d{4}.*|\s\d\d?:.*)"): r"\1-\2-\3\4",  # 20200901T050000
+    re.compile(r"(\D+\d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})"): r"\1 \3 \2",  # Tue Sep 1 05:00:00 2020
+}
 
 
 def day_count(moment: date | time | timedelta) -> float:
-    """In the 1900 system, by the clock on the wall: a cell has no time zone."""
+    """In the 1900 system. A cell has no time zone, so a moment that has one is counted in UTC."""
     if isinstance(moment, timedelta):
         return moment / _DAY
+    ahead = (moment.utcoffset() if isinstance(moment, datetime | time) else None) or timedelta()
     if isinstance(moment, time):
-        return (datetime.combine(_DAY_ZERO, moment, None) - _DAY_ZERO) / _DAY
+        return (datetime.combine(_DAY_ZERO, moment, None) - _DAY_ZERO - ahead) % _DAY / _DAY
     clock = moment.time() if isinstance(moment, datetime) else time()
-    days = (datetime.combine(moment, clock) - _DAY_ZERO) / _DAY
+    days = (datetime.combine(moment, clock) - _DAY_ZERO - ahead) / _DAY
     # Excel counts a 29 February 1900.
     return days if days >= _FIRST_OF_MARCH_1900 else days - 1
 
@@ -74,23 +89,59 @@ def are_compact(numbers: Floats) -> bool:
 
 
 def may_be_date(shape: str) -> bool:
-    return bool(_DATE.fullmatch(shape))
+    return bool(_match_date(shape))
 
 
 def may_be_time(shape: str) -> bool:
-    return bool(_TIME.fullmatch(shape))
+    return bool(_TIME.fullmatch(shape) or _STOPWATCH.fullmatch(shape.replace("9", "0")))
+
+
+def _match_date(text: str) -> re.Match[str] | None:
+    if match := _DATE.fullmatch(text):
+        return match
+    for pattern, usual_order in _REWRITTEN.items():
+        if match := pattern.fullmatch(text):
+            return _DATE.fullmatch(match.expand(usual_order))
+    return None
 
 
 def time_value(text: str) -> float | None:
-    """12:30, 1:15:00 PM or 36:00, in days."""
-    match = _TIME.fullmatch(text.strip())
+    """12:30, 1:15:00 PM, 36:00 or 47:36.5, in days."""
+    if lap := _STOPWATCH.fullmatch(text := text.strip()):
+        return timedelta(minutes=int(lap[1]), seconds=float(lap[2].replace(",", "."))) / _DAY
+    match = _TIME.fullmatch(text)
     clock = _clock(match) if match else None
-    return None if clock is None else clock / _DAY
+    if not match or clock is None:
+        return None
+    return (clock % _DAY if match["ahead"] or match["zone"] else clock) / _DAY
+
+
+def has_two_parts(cell: object) -> bool:
+    """Whether it is the likes of 47:36, which may be hours and minutes, or minutes and seconds."""
+    return isinstance(cell, str) and bool(_TWO_PARTS.fullmatch(cell.strip()))
+
+
+def is_stopwatch(cell: object) -> bool:
+    """Whether it is the likes of 47:36.5, which can only be minutes and seconds."""
+    return isinstance(cell, str) and bool(_STOPWATCH.fullmatch(cell.strip()))
+
+
+def in_minutes(days: Floats) -> Floats:
+    """Times that were read as hours and minutes, as minutes and seconds."""
+    return np.round(days * 1440) / 86400
+
+
+def has_zone(cell: object) -> bool:
+    """Whether the date or time names a zone other than UTC."""
+    if not isinstance(cell, str):
+        return isinstance(cell, datetime | time) and bool(cell.utcoffset())
+    match = _match_date(cell.strip()) or _TIME.fullmatch(cell.strip())
+    return bool(match and _ahead(match))
 
 
 def readings(text: str) -> dict[str, float]:
     """The day count in each of ORDERS in which the text is a date. One whose order is plain has the key ""."""
-    match = _DATE.fullmatch(text.strip())
+    match = _match_date(text.strip())
     clock = _clock(match) if match else None
     if not match or clock is None:
         return {}
@@ -133,4 +184,12 @@ def _clock(match: re.Match[str]) -> timedelta | None:
         return None
     if match["half"]:
         hour = hour % 12 + 12 * (match["half"][0] in "pP")
-    return timedelta(hours=hour, minutes=minute, seconds=second)
+    return timedelta(hours=hour, minutes=minute, seconds=second) - _ahead(match)
+
+
+def _ahead(match: re.Match[str]) -> timedelta:
+    """How far the clock is ahead of UTC."""
+    if not match["ahead"]:
+        return timedelta(hours=_ZONES.get((match["zone"] or "").lower(), 0))
+    offset = timedelta(hours=abs(int(match["ahead"])), minutes=int(match["ahead_minutes"] or 0))
+    return -offset if match["ahead"][0] == "-" else offset

@@ -9,8 +9,10 @@ from xlsxwriter.utility import xl_col_to_name
 from xlnn.address import Area
 from xlnn.problems import Problem
 from xlnn.reading.footers import left_out_notes, not_records
+from xlnn.reading.formulas import prediction_columns
 from xlnn.reading.grid import Grid, Unsaved, check_size
 from xlnn.reading.labels import cell_text, counted, heading_key, listed
+from xlnn.reading.lines import refuse_short_lines
 from xlnn.reading.regions import Finder, Region, heading_texts
 from xlnn.reading.table import DataTable, Origin, name_columns
 
@@ -89,15 +91,33 @@ def _within(grid: Grid, area: Area, wanted: set[str]) -> DataTable:
 def _table(grid: Grid, region: Region) -> DataTable:
     check_size(_source(grid), len(region.rows), len(region.columns))
     table = _as_it_lies(grid, region)
-    if not (found := not_records([table.column(heading) for heading in table.headings], table.written)):
-        return table
-    notes = left_out_notes({what: region.rows[rows] + grid.top for what, rows in found.items()})
-    records = np.delete(region.rows, np.concatenate(list(found.values())))
-    return _as_it_lies(grid, replace(region, rows=records), notes)
+    notes = []
+    if found := not_records([table.column(heading) for heading in table.headings], table.written):
+        notes = left_out_notes({what: region.rows[rows] + grid.top for what, rows in found.items()})
+        region = replace(region, rows=np.delete(region.rows, np.concatenate(list(found.values()))))
+    if found or grid.merged:
+        table = _as_it_lies(_unmerged(grid, region), region, notes)
+    if grid.lines:
+        rows = region.rows + grid.top
+        lengths = np.searchsorted(region.columns + grid.left, grid.lines.lengths[rows])
+        columns = [table.column(heading) for heading in table.headings]
+        refuse_short_lines(columns, lengths, grid.lines.numbers[rows], grid.lines.file)
+    return table
+
+
+def _unmerged(grid: Grid, region: Region) -> Grid:
+    """A cell that is merged down over several records holds for each of them."""
+    cells = grid.cells.copy() if grid.merged else grid.cells
+    first = grid.top + (region.top if region.heading is None else region.heading + 1)
+    for area in grid.merged:
+        rows, column = grid.slices(area)[0], area.left - grid.left
+        if area.top >= first and column >= 0:
+            cells[rows, column : column + 1] = cells[rows, column : column + 1][:1]
+    return replace(grid, cells=cells)
 
 
 def _as_it_lies(grid: Grid, region: Region, remarks: Sequence[str] = ()) -> DataTable:
-    notes = list(remarks)
+    notes = [*grid.notes, *remarks]
     rows, area = region.rows + grid.top, _area(grid, region)
     if hidden := int(np.isin(rows, list(grid.hidden_rows)).sum()):
         notes.append(f"The table has {counted(hidden, 'hidden or filtered row')}. They are used like the others.")
@@ -125,4 +145,9 @@ def _as_it_lies(grid: Grid, region: Region, remarks: Sequence[str] = ()) -> Data
     body = slice(region.rows[0], region.rows[-1] + 1) if unbroken else region.rows
     columns = tuple(grid.cells[body, column] for column in region.columns)
     origins = tuple(Origin(grid.sheet, rows, grid.left + int(column)) for column in region.columns)
-    return DataTable(headings, columns, area, tuple(notes), written, origins, grid.separator)
+    by_column = {origin.column: name for name, origin in zip(headings, origins, strict=True)}
+    return replace(
+        DataTable(headings, columns, area, tuple(notes), written, origins, grid.separator),
+        predictions=frozenset(by_column[column] for column in prediction_columns(grid.formulas, by_column, area)),
+        currencies={name: grid.currencies[column] for column, name in by_column.items() if column in grid.currencies},
+    )

@@ -28,11 +28,14 @@ _ROUNDING = 1e-3
 """A file that is saved as it is shown has sums of numbers that had more digits."""
 
 
-def not_records(columns: Sequence[DataColumn], written: Sequence[str]) -> dict[str, Ints]:
-    """The rows to leave out, by what they are. `written` are the headings, if there is a heading row."""
+def not_records(columns: Sequence[DataColumn], written: Sequence[str], bare_sums: bool = True) -> dict[str, Ints]:
+    """The rows to leave out, by what they are. `written` are the headings, if there is a heading row.
+
+    With `bare_sums`, a row that looks like any other is a total if its numbers are the sums of the rest.
+    """
     if not columns or len(columns[0].cells) < 3:
         return {}
-    body = _Body(columns)
+    body = _Body(columns, bare_sums)
     totals, notes = body.footers()
     records = np.ones(len(columns[0].cells), bool)
     records[totals + notes] = False
@@ -43,6 +46,10 @@ def not_records(columns: Sequence[DataColumn], written: Sequence[str]) -> dict[s
         "a repeat of the heading": body.repeats(written) if written else [],
     }
     return {what: np.array(rows) for what, rows in found.items() if rows}
+
+
+def says_sum(label: str) -> bool:
+    return bool(_SAYS_SUM.search(label))
 
 
 def left_out_notes(found: Mapping[str, Ints]) -> list[str]:
@@ -56,6 +63,7 @@ def left_out_notes(found: Mapping[str, Ints]) -> list[str]:
 @dataclass(frozen=True)
 class _Body:
     columns: Sequence[DataColumn]
+    bare_sums: bool
 
     @cached_property
     def holds(self) -> NDArray[np.int8]:
@@ -162,9 +170,10 @@ class _Body:
         if not numbers:
             return False
         labelled = self._is_labelled(row)
-        if labelled and _SAYS_SUM.search(label) and any(_is_sum(values[row], values[:end]) for values in numbers):
+        if labelled and says_sum(label) and any(_is_sum(values[row], values[:end]) for values in numbers):
             return True
-        if _are_sums((values[row], values[:end]) for values in numbers):
+        stands_out = self.bare_sums or labelled or self._has_odd_gap(row, end)
+        if stands_out and _are_sums((values[row], values[:end]) for values in numbers):
             return True
         if not labelled and (end < _FEWEST_SUMMED or label or not self._has_odd_gap(row, end)):
             return False
@@ -190,12 +199,12 @@ class _Body:
         chosen = (np.bincount(family, proved) >= 0.8 * sizes) & (np.bincount(family, agreed.max(axis=0)) >= 1)
         # A subtotal of subtotals has no records next to it, but the grand total does without it.
         if any(_is_sum(values[row], values[records], 0.0) for row in grand for values in numbers) or chosen.any():
-            chosen |= bool(grand) & (sizes == 1) & np.array([bool(_SAYS_SUM.search(name)) for name in names])
+            chosen |= bool(grand) & (sizes == 1) & np.array([says_sum(name) for name in names])
         found: list[int] = rows[chosen[family]].tolist()
         return found
 
     def _tops_the_table(self, records: Bools) -> bool:
-        return _are_sums((values[0], values[records][1:]) for values in self.numbers(0))
+        return self.bare_sums and _are_sums((values[0], values[records][1:]) for values in self.numbers(0))
 
     def _summary_labels(self, records: Bools) -> dict[int, str]:
         """The rows whose label has a word such as total."""

@@ -1,12 +1,14 @@
 """The cells of one sheet or text file, before anything is made of them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from xlnn import limits
 from xlnn.address import Area
-from xlnn.arrays import Objects
+from xlnn.arrays import Ints, Objects
 from xlnn.problems import Problem
 
 
@@ -16,6 +18,14 @@ class Unsaved:
 
 UNSAVED = Unsaved()
 TEXT = np.dtypes.StringDType()
+
+
+class Lines(NamedTuple):
+    """Where each row of a text file starts, from line 1, and how many cells it has there."""
+
+    file: str
+    numbers: Ints
+    lengths: Ints
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,15 @@ class Grid:
     """A few cells so far from all the others that they are left out of `cells`."""
     separator: str = ""
     """What stands between the cells of a text file."""
+    lines: Lines | None = None
+    merged: tuple[Area, ...] = ()
+    """Cells that are merged over several rows. Only the first of each holds the value."""
+    formulas: tuple[tuple[Area, str], ...] = ()
+    """Some formulas of each column that has any, with their cells."""
+    currencies: Mapping[int, str] = field(default_factory=dict)
+    """The sign that the number format shows, by the sheet's column."""
+    notes: tuple[str, ...] = ()
+    """What the user should know of how the file was read."""
 
     def at(self, row: int, column: int) -> Area:
         """Where `cells[row, column]` is on the sheet."""

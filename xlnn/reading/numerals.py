@@ -94,6 +94,13 @@ def _joined(texts: list[str]) -> str:
     return joined.translate(_NARROW) if ("\x1a" in joined or not joined.isascii()) and _WIDE.search(joined) else joined
 
 
+def currency_shown(number_format: str) -> str:
+    """The sign in one of Excel's number formats, such as "$"#,##0 or 0.00 [$€-407]. Empty if it has none."""
+    text = re.sub(r"\[\$([^]-]*)[^]]*\]|\[[^]]*\]|[_*].|[\\\"]", lambda match: match[1] or "", number_format)
+    found = re.search(rf"(?<![^\W\d])(?:{_CURRENCY})(?![^\W\d])", text)
+    return found[0] if found else ""
+
+
 def is_dash(shape: str) -> bool:
     return bool(_DASH.fullmatch(shape))
 

@@ -1,5 +1,6 @@
 """A table's cells as they should stand on a sheet, so that reading the sheet gives the same dataset."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ class SheetColumn(NamedTuple):
 
 def typed_cells(table: DataTable, settings: Settings) -> list[SheetColumn]:
     """Every column, ignored ones too. Whatever a number would not say in full stays text."""
+    settings = replace(settings, missing_codes=())
     return [_for_sheet(table.column(heading, settings)) for heading in table.headings]
 
 
@@ -36,6 +38,7 @@ def _for_sheet(column: DataColumn) -> SheetColumn:
         numbers = (holds == Holds.DATE) & (values >= _FIRST_DAY) & (values <= _LAST_DAY)
     else:
         numbers = (holds == Holds.NUMBER) & (not column.count(Holds.CODE) or values != np.round(values))
+        numbers &= ~column.are_versions
     empty = holds == Holds.EMPTY
     if (numbers | empty).all():
         return SheetColumn(column.name, values, is_date)

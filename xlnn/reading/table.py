@@ -1,7 +1,7 @@
 """A table: headings over columns of cells that are not yet typed, from a sheet, a text file or a DataFrame."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,7 +15,8 @@ from xlnn.problems import Problem
 from xlnn.reading.cells import Holds, Style, Typed, type_cells
 from xlnn.reading.column import DataColumn
 from xlnn.reading.dates import ORDERS
-from xlnn.reading.footers import not_records
+from xlnn.reading.footers import not_records, says_sum
+from xlnn.reading.gap_codes import Codes, gap_codes_of
 from xlnn.reading.grid import check_size
 from xlnn.reading.labels import cell_text, counted, heading_key, listed
 from xlnn.settings import Settings
@@ -49,8 +50,16 @@ class DataTable:
     """The columns that a DataFrame declares to be categorical."""
     targets: tuple[str, ...] = ()
     """The columns that came from a file of targets."""
+    ends_in_a_total: bool = False
+    """Whether a DataFrame's index calls its last row a total."""
+    predictions: frozenset[str] = frozenset()
+    """The columns whose formulas ask a model for its prediction, or use such a column."""
+    currencies: Mapping[str, str] = field(default_factory=dict)
+    """The sign that a column's number format shows."""
+    gap_codes: Mapping[str, Codes] = field(default_factory=dict)
+    """What was found to stand for a gap in some columns."""
     _typed: dict[int, Typed] = field(default_factory=dict, init=False, repr=False)
-    _read: dict[tuple[int, Style], DataColumn] = field(default_factory=dict, init=False, repr=False)
+    _read: dict[tuple[int, Style, Codes], DataColumn] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -65,25 +74,37 @@ class DataTable:
         """Empty for a column whose heading cell is blank."""
         return self.written[self._positions[heading]] if self.written else heading
 
-    def column(self, heading: str, settings: Settings | None = None) -> DataColumn:
+    def column(self, heading: str, settings: Settings | None = None, currency: str = "") -> DataColumn:
         """The column, typed. What its own cells leave in doubt is settled by the settings, or by the other columns."""
         position = self._positions[heading]
-        chosen = (settings.decimal, settings.date_order) if settings else ()
-        style = Style(*(word.replace("automatic", "") for word in chosen))
-        if (position, style) not in self._read:
+        chosen = (settings.decimal, settings.date_order) if settings else ("", "")
+        style = Style(*(word.replace("automatic", "") for word in chosen))._replace(currency=currency)
+        codes = self.gap_codes.get(heading, ()) + gap_codes_of(heading, settings.missing_codes if settings else ())
+        if (position, style, codes) not in self._read:
             cells, typed = self.columns[position], self._as_it_stands(position)
+            if currency and typed.currency:
+                typed = type_cells(cells, Style(currency=currency))
             guessed = np.flatnonzero((typed.holds == Holds.UNSURE_NUMBER) & (not style.decimal))
             if typed.among(Holds.UNSURE_NUMBER, Holds.UNSURE_DATE).any():
                 decimal = style.decimal or self._decimal_mark(cells, typed)
-                typed = type_cells(cells, Style(decimal, style.date_order or self._shown(ORDERS)))
+                typed = type_cells(cells, Style(decimal, style.date_order or self._shown(ORDERS), currency))
+            if heading in self.currencies:
+                typed = typed.shown_in(self.currencies[heading], currency)
             at = partial(_cell_of, self._origin(position))
-            self._read[position, style] = DataColumn(heading, cells, typed, at, guessed)
-        return self._read[position, style]
+            self._read[position, style, codes] = DataColumn(heading, cells, typed, at, guessed).with_gap_codes(codes)
+        return self._read[position, style, codes]
+
+    def with_gap_codes(self, gap_codes: Mapping[str, Codes]) -> "DataTable":
+        table = replace(self, gap_codes=gap_codes)
+        table._typed.update(self._typed)
+        return table
 
     @cached_property
     def not_records(self) -> dict[str, Ints]:
         """A DataFrame's totals and the like, which training leaves out. A table from cells is found without them."""
-        return {} if self.area else not_records([self.column(heading) for heading in self.headings], self.written)
+        if self.area:
+            return {}
+        return not_records([self.column(heading) for heading in self.headings], self.written, self.ends_in_a_total)
 
     @property
     def proves_decimal_mark(self) -> bool:
@@ -180,7 +201,8 @@ def frame_table(frame: "pd.DataFrame") -> DataTable:
             cells[odd] = list(map(str, cells[odd]))
         cells[series.isna().to_numpy()] = ""
         columns.append(cells)
-    return DataTable(headings, tuple(columns), None, tuple(notes), written, categories=frozenset(categories))
+    table = DataTable(headings, tuple(columns), None, tuple(notes), written, categories=frozenset(categories))
+    return replace(table, ends_in_a_total=any(says_sum(str(name)) for name in frame.index[-1:]))
 
 
 def join_targets(x_table: DataTable, y_table: DataTable) -> DataTable:
@@ -215,6 +237,8 @@ def join_targets(x_table: DataTable, y_table: DataTable) -> DataTable:
         x_table.separator,
         x_table.categories,
         targets,
+        predictions=x_table.predictions,
+        currencies=x_table.currencies,
     )
 
 

@@ -12,6 +12,7 @@ from xlnn.settings.data import DataSettings
 from xlnn.settings.declare import Declaration, Group, When
 from xlnn.settings.kinds import Kind, Number, Switch, as_text, as_word
 from xlnn.settings.network import METHODS, NetworkSettings
+from xlnn.settings.reading import ReadingSettings
 from xlnn.settings.scoring import ScoringSettings
 from xlnn.settings.studies import StudySettings
 
@@ -30,7 +31,7 @@ class _ModelName(Kind):
 
 
 @dataclass(frozen=True)
-class Settings(StudySettings, ScoringSettings, NetworkSettings, DataSettings):
+class Settings(StudySettings, ScoringSettings, NetworkSettings, ReadingSettings, DataSettings):
     """The value of every setting. Make one with `choose`."""
 
     model: str = Group("Output")(

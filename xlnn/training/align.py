@@ -11,7 +11,7 @@ from xlnn.data.dataset import Variable
 from xlnn.model import Member, Model
 from xlnn.network.layers import Layer
 from xlnn.problems import Problem
-from xlnn.reading.labels import heading_key, level_key
+from xlnn.reading.labels import heading_key
 
 
 def align(model: Model, inputs: Sequence[Variable], targets: Sequence[Variable]) -> Model:
@@ -64,6 +64,9 @@ def _key(variable: Variable) -> tuple[str, bool]:
 
 def _with_levels(stored: Input, levels: Sequence[str]) -> Input:
     """A new level is the average level. Levels that the table has lost come last, so the model keeps them."""
-    known = {level_key(level): (level, number) for level, number in zip(stored.levels, stored.numbers, strict=True)}
-    pairs = [known.pop(level_key(level), (level, 0)) for level in levels] + list(known.values())
+    known = dict(enumerate(zip(stored.levels, stored.numbers, strict=True)))
+    # Where two of the table's levels would fit a stored one, that with its spelling has it.
+    exact_first = sorted(levels, key=set(stored.levels).__contains__, reverse=True)
+    found = {level: known.pop(int(stored.position(level)), (level, 0)) for level in exact_first}
+    pairs = [found[level] for level in levels] + list(known.values())
     return replace(stored, levels=tuple(level for level, _ in pairs), numbers=tuple(number for _, number in pairs))

@@ -8,26 +8,29 @@ calamine is handed a workbook of that one sheet, mended where need be.
 import io
 import re
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, compress, takewhile
 
 import numpy as np
-from python_calamine import CalamineWorkbook, CellError
+from python_calamine import CalamineWorkbook
 
 from xlnn import limits
 from xlnn.address import Area
 from xlnn.arrays import Objects
 from xlnn.hosts.file.archive import RELATED, Element, new_archive, write_part
-from xlnn.hosts.file.sheet_xml import Batch, SheetXml
+from xlnn.hosts.file.sheet_xml import Batch, SheetXml, column_number
 from xlnn.hosts.file.styles import date_styles
 from xlnn.hosts.file.workbook import Tab, Workbook, whole_number
 from xlnn.problems import Problem
 from xlnn.reading.grid import UNSAVED, Grid
+from xlnn.reading.numerals import currency_shown
+from xlnn.reading.other_workbooks import cells_of
 
 _SMALL_AREA = 2_000_000
 """A rectangle of this many cells is read whole, however empty it is."""
 _SMALLEST_CELL_BYTES = len("<c><v>0</v></c>")
+_FEW_FORMULAS = 5
 _LAST_DATE = 2_958_465
 _SHARED_TEXT = re.compile(rb"""t=["']s["']""")
 _HIDDEN = re.compile(rb"""hidden=["'](?:1|true)""")
@@ -50,6 +53,11 @@ class _Survey:
     """Around the cells of each batch, by its number."""
     odd_dates: set[int] = field(default_factory=set)
     """The batches that may have a date that no calendar has."""
+    merged: list[Area] = field(default_factory=list)
+    formulas: dict[int, list[tuple[Area, str]]] = field(default_factory=dict)
+    """The first few of each column."""
+    signs: dict[int, set[str]] = field(default_factory=dict)
+    """The currencies that each column's formats show."""
     size: int = 0
     shared_text: bool = False
     zero_formulas: bool = False
@@ -69,7 +77,12 @@ def read_grid(book: Workbook, tab: Tab) -> Grid:
     mended = _mended(book, tab, survey, kept, dates) if strays or survey.odd_dates else None
     cells, top, left = _with_unsaved(tab, *_values(book, tab, mended, survey.shared_text), unsaved)
     tables = tuple(book.tables(tab).values())
-    return Grid(tab.name, cells, top, left, frozenset(survey.hidden_rows), tables, tuple(strays))
+    return replace(
+        Grid(tab.name, cells, top, left, frozenset(survey.hidden_rows), tables, tuple(strays)),
+        merged=tuple(survey.merged),
+        formulas=tuple(formula for formulas in survey.formulas.values() for formula in formulas),
+        currencies={column: min(signs) for column, signs in survey.signs.items() if len(signs) == 1},
+    )
 
 
 def read_corner(book: Workbook, tab: Tab, area: Area) -> Grid:
@@ -121,7 +134,13 @@ def _survey(book: Workbook, tab: Tab, dates: set[int]) -> _Survey:
         rb"""s=["'](?:%(dates)s)["'][^>]*>\s*(?:<%(p)sf[^<]*(?:</%(p)sf>)?\s*)?<%(p)sv>(?:-|\d{7}|[\d.]+[eE]\+?\d)"""
         % tags
     )
+    currencies = _currency_styles(book.styles())
+    styled = re.compile(rb'<%sc r="([A-Z]+)\d+" s="(\d+)"[^>/]*>' % sheet.prefix)
     for number, batch in enumerate(sheet.batches()):
+        if currencies and not number:
+            for letters, style in set(styled.findall(batch.xml)):
+                if sign := currencies.get(int(style)):
+                    survey.signs.setdefault(column_number(letters.decode()), set()).add(sign)
         survey.size += len(batch.xml)
         if extent := sheet.extent(batch):
             survey.extents[number] = extent
@@ -130,11 +149,31 @@ def _survey(book: Workbook, tab: Tab, dates: set[int]) -> _Survey:
         survey.shared_text = survey.shared_text or bool(_SHARED_TEXT.search(batch.xml))
         if b"<%sf" % sheet.prefix in batch.xml:
             survey.zero_formulas = survey.zero_formulas or b"</%(p)sf><%(p)sv>0<" % tags in batch.xml
+            if not survey.formulas and tab.marker is None:
+                _note_formulas(survey, sheet, batch)
             if no_value.search(batch.xml):
                 survey.unsaved += [area for area, cell in _formulas(sheet, batch) if not _is_saved(cell)]
         if dates and odd_date.search(batch.xml):
             survey.odd_dates.add(number)
+    areas = (Area.parse(merge.get("ref", ""), tab.name) for merge in sheet.shell().iterfind("{*}mergeCells/*"))
+    survey.merged = [area for area in areas if area and area.bottom > area.top]
     return survey
+
+
+def _currency_styles(styles: Element | None) -> dict[int, str]:
+    """The sign that each cell format shows, if the file spells the format out."""
+    if styles is None:
+        return {}
+    signs = {it.get("numFmtId"): currency_shown(it.get("formatCode", "")) for it in styles.iterfind("{*}numFmts/*")}
+    return {
+        at: sign for at, xf in enumerate(styles.iterfind("{*}cellXfs/*")) if (sign := signs.get(xf.get("numFmtId")))
+    }
+
+
+def _note_formulas(survey: _Survey, sheet: SheetXml, batch: Batch) -> None:
+    for area, cell in _formulas(sheet, batch):
+        if (text := cell.findtext("{*}f")) and len(known := survey.formulas.setdefault(area.left, [])) < _FEW_FORMULAS:
+            known.append((area, text))
 
 
 def _formulas(sheet: SheetXml, batch: Batch) -> Iterator[tuple[Area, Element]]:
@@ -252,16 +291,7 @@ def _values(book: Workbook, tab: Tab, mended: Iterator[bytes] | None, shared_tex
         reader = CalamineWorkbook.from_filelike(file)
     with reader:
         sheet = reader.get_sheet_by_index(0, load_merged_cells=False)
-    if sheet.start is None:
-        return np.empty((0, 0), dtype=object), 0, 0
-    top, left = sheet.start
-    cells = np.empty((sheet.height, sheet.width), dtype=object)
-    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
-    for at, row in enumerate(rows, -top):
-        if at >= 0:
-            has_errors = CellError in map(type, row)
-            cells[at] = [cell.value if isinstance(cell, CellError) else cell for cell in row] if has_errors else row
-    return cells, top, left
+    return cells_of(sheet)
 
 
 def _with_unsaved(tab: Tab, cells: Objects, top: int, left: int, unsaved: list[Area]) -> tuple[Objects, int, int]:

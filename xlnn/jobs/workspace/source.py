@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from xlnn import limits
@@ -11,29 +11,53 @@ from xlnn.address import Area
 from xlnn.arrays import Floats
 from xlnn.export.weights import read_weights
 from xlnn.hosts.file import FileHost
-from xlnn.hosts.host import Host
+from xlnn.hosts.host import Host, SheetInfo
 from xlnn.jobs.workspace.stored_models import stored_model
 from xlnn.model import Model
 from xlnn.problems import Problem
 from xlnn.reading.find_table import find_table
 from xlnn.reading.grid import Grid
 from xlnn.reading.labels import listed
+from xlnn.reading.other_workbooks import read_sheets
 from xlnn.reading.table import DataTable
 from xlnn.reading.text_file import read_text
 from xlnn.report.catalogue import is_setup_name
 from xlnn.settings import Settings
 
-TEXT_FILES = (".csv", ".tsv", ".txt")
-WORKBOOKS = (".xlsx", ".xlsm")
+TEXT_FILES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data")
+OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods")
+DATA_FILES = (".xlsx", ".xlsm", *OTHER_WORKBOOKS, *TEXT_FILES)
 
 
-def sheet_named(host: Host, name: str) -> str | None:
+@dataclass(frozen=True)
+class _OtherWorkbook:
+    """The part of a host that finding a table needs. Its defined names are not read."""
+
+    grids: dict[str, Grid]
+
+    def sheets(self) -> list[SheetInfo]:
+        return [SheetInfo(name, False, True) for name in self.grids]
+
+    def read(self, sheet: str) -> Grid:
+        return self.grids[sheet]
+
+    def names(self) -> dict[str, str]:
+        return {}
+
+    def locate(self, name: str) -> Area | None:
+        return None
+
+
+_Book = Host | _OtherWorkbook
+
+
+def sheet_named(host: _Book, name: str) -> str | None:
     return next(
         (sheet.name for sheet in host.sheets() if sheet.name.casefold().strip() == name.casefold().strip()), None
     )
 
 
-def table_in_book(host: Host, sheet: str | None, cells: str | None, wanted: Sequence[str] = ()) -> DataTable:
+def table_in_book(host: _Book, sheet: str | None, cells: str | None, wanted: Sequence[str] = ()) -> DataTable:
     """`cells` is an address, an Excel table or a defined name. `wanted` are headings that tell tables apart."""
     area = None
     if cells:
@@ -81,29 +105,33 @@ def _moved_table(host: Host, sheet: str, settings: Settings, wanted: Sequence[st
     raise Problem(f"There is no longer a sheet named {sheet}. Give the sheet that holds the data as the setting sheet.")
 
 
-def is_text_file(path: Path) -> bool:
-    """Other spreadsheets than WORKBOOKS get their own message when they are opened."""
+def is_foreign(path: Path) -> bool:
+    """Whether it is a file that xlnn reads but cannot add sheets to. A template gets its message when it is opened."""
     suffix = path.suffix.lower()
-    if suffix not in TEXT_FILES and not suffix.startswith((".xl", ".ods")) and path.is_file():
-        raise Problem(
-            f"xlnn cannot read {path.name}. Give a file of one of these kinds: {listed(WORKBOOKS + TEXT_FILES)}."
-        )
-    return suffix in TEXT_FILES
+    if suffix not in DATA_FILES and not suffix.startswith(".xl") and path.is_file():
+        raise Problem(f"xlnn cannot read {path.name}. Give a file of one of these kinds: {listed(DATA_FILES, 12)}.")
+    return suffix in TEXT_FILES + OTHER_WORKBOOKS
 
 
-def table_in_file(path: Path, sheet: str | None, cells: str | None, wanted: Sequence[str] = ()) -> DataTable:
-    if not is_text_file(path):
+def table_in_file(
+    path: Path, sheet: str | None, cells: str | None, wanted: Sequence[str] = (), encoding: str | None = None
+) -> DataTable:
+    if not is_foreign(path):
         return table_in_book(FileHost(path, path), sheet, cells, wanted)
+    if path.suffix.lower() in OTHER_WORKBOOKS:
+        return table_in_book(_OtherWorkbook(read_sheets(path)), sheet, cells, wanted)
     area = Area.parse(cells) if cells else None
     if sheet or (cells and area is None):
         raise Problem(f"{path.name} is a text file, so it has no sheets or names. Leave out {sheet or cells}.")
-    return find_table(read_text(path), area, wanted)
+    return find_table(read_text(path, encoding), area, wanted)
 
 
-def table_at(host: Host, text: str, sheet: str | None, wanted: Sequence[str] = ()) -> DataTable:
+def table_at(
+    host: Host, text: str, sheet: str | None, wanted: Sequence[str] = (), encoding: str | None = None
+) -> DataTable:
     """The table that a setting names: a sheet, a file, or a range, which by default is on `sheet`."""
     if names_a_file(host, text):
-        return table_in_file(host.folder / text, None, None, wanted)
+        return table_in_file(host.folder / text, None, None, wanted, encoding)
     return find_table(*_named(host, text, sheet), wanted)
 
 
@@ -117,11 +145,12 @@ def start_at(host: Host, text: str, sheet: str | None) -> Model | Floats:
 
 def start_in_file(path: Path) -> Model | Floats:
     """A workbook's stored model, or a text file's weights."""
-    return read_weights(read_text(path)) if is_text_file(path) else stored_model(FileHost(path, path), None)
+    is_text = is_foreign(path) and path.suffix.lower() in TEXT_FILES
+    return read_weights(read_text(path)) if is_text else stored_model(FileHost(path, path), None)
 
 
 def names_a_file(host: Host, text: str) -> bool:
-    return Path(text).suffix.lower() in WORKBOOKS + TEXT_FILES and not sheet_named(host, text)
+    return Path(text).suffix.lower() in DATA_FILES and not sheet_named(host, text)
 
 
 def _named(host: Host, text: str, sheet: str | None) -> tuple[Grid, Area | None]:
@@ -155,7 +184,7 @@ def _growing_range(host: Host, table: DataTable, area: Area) -> str:
     return area.a1
 
 
-def _table_on(host: Host, sheet: str, area: Area | None, wanted: Sequence[str]) -> DataTable:
+def _table_on(host: _Book, sheet: str, area: Area | None, wanted: Sequence[str]) -> DataTable:
     grid = host.read(sheet)
     table = find_table(grid, area and Area(sheet, *area.corners), wanted)
     if not grid.strays:
@@ -164,11 +193,11 @@ def _table_on(host: Host, sheet: str, area: Area | None, wanted: Sequence[str]) 
     return replace(table, notes=(*table.notes, note))
 
 
-def data_sheets(host: Host) -> list[str]:
+def data_sheets(host: _Book) -> list[str]:
     return [sheet.name for sheet in host.sheets() if sheet.has_table and not sheet.own]
 
 
-def _only_table(host: Host, area: Area | None, wanted: Sequence[str]) -> DataTable:
+def _only_table(host: _Book, area: Area | None, wanted: Sequence[str]) -> DataTable:
     sheets = data_sheets(host)
     if len(sheets) == 1:
         return _table_on(host, sheets[0], area, wanted)

@@ -1,0 +1,46 @@
+"""Settings for what a file's bytes and a table's cells stand for."""
+
+import io
+from dataclasses import dataclass
+
+from xlnn.settings.declare import Group
+from xlnn.settings.kinds import Kind, as_list, as_text
+
+data = Group("Data")
+
+
+class _Encoding(Kind):
+    @property
+    def expects(self) -> str:
+        return "the name of a text encoding, such as utf-8, cp1252, cp1250, cp1251 or shift_jis"
+
+    def parse(self, value: object) -> str:
+        try:
+            return io.TextIOWrapper(io.BytesIO(), as_text(value)).encoding
+        except LookupError:
+            raise ValueError(value) from None
+
+
+class _Codes(Kind):
+    """With semicolons between them, a code may hold a comma."""
+
+    @property
+    def expects(self) -> str:
+        return "numbers or words with commas between them, such as -999, unknown, Glucose=0"
+
+    def parse(self, value: object) -> tuple[str, ...]:
+        return tuple(map(as_text, as_list(value, ";" if ";" in str(value) else ",")))
+
+    def show(self, value: tuple[str, ...]) -> str:
+        return "; ".join(value) + ";" if any("," in code for code in value) else ", ".join(value)
+
+
+@dataclass(frozen=True)
+class ReadingSettings:
+    missing_codes: tuple[str, ...] = data(
+        (),
+        _Codes(),
+        "Numbers or words that stand for a gap, such as -999, or Glucose=0 for one column. Default: plain codes are "
+        "found. With none, every number is a value.",
+    )
+    encoding: str | None = data(None, _Encoding(), "A text file's encoding, such as cp1250, where the guess is wrong.")
