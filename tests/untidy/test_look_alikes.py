@@ -55,7 +55,7 @@ def test_a_code_far_from_the_values_is_a_gap(values, codes):
     "values",
     [
         WIDE + [-200] * 20,
-        SMALL + [-200],
+        [*SMALL, -200],
         SMALL + [-100, -200, -300] * 5,
         SMALL + [500] * 20,
         [10 * age for age in AGES] + [-200] * 20,

@@ -64,7 +64,7 @@ def test_an_inch_mark_alone_is_a_character():
 )
 def test_lines_that_may_lack_a_middle_cell_are_named(rows, absent):
     rows = [row[:absent] + row[absent + 1 :] if number % 10 == 0 else row for number, row in enumerate(rows, 1)]
-    with pytest.raises(Problem, match="Lines 10, 20.* fewer than the 4 cells"):
+    with pytest.raises(Problem, match=r"Lines 10, 20.* fewer than the 4 cells"):
         read(rows)
 
 
@@ -77,13 +77,11 @@ def test_a_line_is_named_by_its_place_in_the_file():
 def test_a_short_line_is_refused_or_keeps_its_columns(line, absent, separator):
     rows = [list(row) for row in (HEADINGS, *ROWS)]
     del rows[line - 1][absent]
-    try:
-        table = read(rows, separator)
-    except Problem as problem:
-        assert absent < 3
-        assert f"Line {line} " in str(problem)
+    if absent == 3:
+        assert read(rows, separator).columns[3][line - 2] == ""
     else:
-        assert (absent, table.columns[3][line - 2]) == (3, "")
+        with pytest.raises(Problem, match=f"Line {line} "):
+            read(rows, separator)
 
 
 def test_lines_that_plainly_end_early_are_read():
@@ -92,7 +90,7 @@ def test_lines_that_plainly_end_early_are_read():
 
 
 def test_a_doubled_tab_is_named():
-    with pytest.raises(Problem, match="Line 7 .* extra tab"):
+    with pytest.raises(Problem, match=r"Line 7 .* extra tab"):
         read(NUMBERS, "\t", {7: "1.5\t\t2.5\t3.5\t4.5"})
 
 

@@ -99,8 +99,8 @@ def _code_notes(table: DataTable, settings: Settings, roles: Roles) -> list[str]
             "it is taken as a code for a gap. If it is a real value, set missing_codes to none, or to the true codes."
         )
     columns = [table.column(name, settings) for name in (*settings.target, *roles.inputs)]
-    if settings.missing_codes not in ((), ("none",)) and not any(column.count(Holds.GAP_CODE) for column in columns):
-        notes.append(f"No input or target holds {listed(settings.missing_codes)}, which missing_codes names.")
+    if settings.named_codes and not any(column.count(Holds.GAP_CODE) for column in columns):
+        notes.append(f"No input or target holds {listed(settings.named_codes)}, which missing_codes names.")
     return _first_few(notes, "have such codes")
 
 

@@ -26,7 +26,7 @@ _FEWEST_TRAINING_ROWS = 2
 def prepare(table: DataTable, settings: Settings) -> tuple[Dataset, Settings]:
     """The settings come back with the columns' names spelled as in the table, and with the time and the group."""
     dataset, spelled = _prepare(table, settings)
-    if not settings.missing_codes and (codes := _gap_codes(dataset)):
+    if settings.finds_codes and (codes := _gap_codes(dataset)):
         return _prepare(table.with_gap_codes(codes), settings)
     return dataset, spelled
 

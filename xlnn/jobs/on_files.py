@@ -66,7 +66,7 @@ def run_on_file(
         given |= _files_as_on_the_sheet(host, book, given)
         if out and not foreign:
             stored = f"{Workspace(host, given).model_name}_Stored"
-            host.check_no_model_is_lost([stored] if job in ("train", "run") else [])
+            host.check_no_model_is_lost([stored] if job in ("train", "run", "finalize") else [])
         outcome = JOBS[job](host, given, *_imported(host, file, given, targets_from))
     return book, outcome
 

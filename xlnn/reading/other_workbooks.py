@@ -19,12 +19,14 @@ _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 def read_sheets(path: Path) -> dict[str, Grid]:
     """The worksheets that are not hidden, by name."""
+    is_ods = path.suffix.lower() == ".ods"
     try:
         _check_unpacked_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
-            sheets = [book.get_sheet_by_name(it.name) for it in book.sheets_metadata if (it.typ, it.visible) == wanted]
-        merged = list(_merged_in_ods(path) if path.suffix.lower() == ".ods" else _merged(sheets))
+            names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == wanted]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in names]
+        merged = list(_merged_in_ods(path) if is_ods else _merged(sheets))
     except OSError as error:
         raise Problem(f"{path} cannot be read: {error.strerror or error}. Check the file's name and folder.") from None
     except (CalamineError, zipfile.BadZipFile, etree.XMLSyntaxError, KeyError, ValueError):

@@ -79,7 +79,7 @@ class DataTable:
         position = self._positions[heading]
         chosen = (settings.decimal, settings.date_order) if settings else ("", "")
         style = Style(*(word.replace("automatic", "") for word in chosen))._replace(currency=currency)
-        codes = self.gap_codes.get(heading, ()) + gap_codes_of(heading, settings.missing_codes if settings else ())
+        codes = self.gap_codes.get(heading, ()) + gap_codes_of(heading, settings.named_codes if settings else ())
         if (position, style, codes) not in self._read:
             cells, typed = self.columns[position], self._as_it_stands(position)
             if currency and typed.currency:

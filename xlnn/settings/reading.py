@@ -26,7 +26,7 @@ class _Codes(Kind):
 
     @property
     def expects(self) -> str:
-        return "numbers or words with commas between them, such as -999, unknown, Glucose=0"
+        return "numbers or words with commas between them, such as -999, unknown or Glucose=0, or automatic, or none"
 
     def parse(self, value: object) -> tuple[str, ...]:
         return tuple(map(as_text, as_list(value, ";" if ";" in str(value) else ",")))
@@ -38,9 +38,18 @@ class _Codes(Kind):
 @dataclass(frozen=True)
 class ReadingSettings:
     missing_codes: tuple[str, ...] = data(
-        (),
+        ("automatic",),
         _Codes(),
-        "Numbers or words that stand for a gap, such as -999, or Glucose=0 for one column. Default: plain codes are "
-        "found. With none, every number is a value.",
+        "Numbers or words that stand for a gap, such as -999, or Glucose=0 for one column. Automatic finds the likes "
+        "of -999, and none finds nothing.",
     )
     encoding: str | None = data(None, _Encoding(), "A text file's encoding, such as cp1250, where the guess is wrong.")
+
+    @property
+    def finds_codes(self) -> bool:
+        return "automatic" in map(str.lower, self.missing_codes)
+
+    @property
+    def named_codes(self) -> list[str]:
+        """None, with a capital, is what Python writes for a gap."""
+        return [code for code in self.missing_codes if code.lower() != "automatic" and code != "none"]
