@@ -46,7 +46,7 @@ def seconds(work, *arguments):
 
 def simulate(fitted, rows):
     settings = replace(fitted.settings, simulate_rows=rows, expression=EXPRESSION)
-    sheet, notes = simulation_sheet_for(fitted.dataset, fitted.model, settings)
+    sheet, notes, *_ = simulation_sheet_for(fitted.dataset, fitted.model, settings)
     assert not notes, notes
     Rendering([sheet]).save(io.BytesIO())
 

@@ -56,10 +56,14 @@ class Intervals:
     levels: Floats
     spreads: tuple[Spread, ...]
 
-    def multipliers(self, spread: Spread, level: float) -> Floats:
-        """(2, targets): below, then above."""
-        sides = spread.below, spread.above
-        return np.array([[np.interp(level, self.levels, column) for column in side.T] for side in sides])
+    def multipliers(self, spread: Spread, level: float | Floats) -> Floats:
+        """(2, targets): below, then above. Levels that are (rows, targets) give (2, rows, targets)."""
+        wanted = np.broadcast_to(level, (*np.shape(level)[:1], spread.below.shape[1])).T
+        sides = [
+            [np.interp(its, self.levels, column) for its, column in zip(wanted, side.T, strict=True)]
+            for side in (spread.below, spread.above)
+        ]
+        return np.moveaxis(np.array(sides), 1, -1)
 
 
 class Assessment(NamedTuple):
@@ -103,16 +107,17 @@ class Model:
             outputs[rows] = self._outputs(coded)
         return self._in_own_units(outputs, x)
 
-    def assess(self, x: Floats, level: float) -> Assessment:
-        """The predictions with their intervals, in one pass."""
+    def assess(self, x: Floats, level: float | Floats) -> Assessment:
+        """The predictions with their intervals, in one pass. `level` is one for all, or (rows, targets)."""
         assert self.intervals is not None
-        spreads = [(spread, self.intervals.multipliers(spread, level)) for spread in self.intervals.spreads]
         outputs, below, above = np.zeros((3, len(x), len(self.targets)))
         unlike = np.zeros(len(x), bool)
         for rows, coded in self._coded(x):
             outputs[rows] = self._outputs(coded)
             seen = np.hstack([coded, outputs[rows]])
-            for spread, multipliers in spreads:
+            levels = level[rows] if isinstance(level, np.ndarray) else level
+            for spread in self.intervals.spreads:
+                multipliers = self.intervals.multipliers(spread, levels)
                 size = spread.member(seen)
                 below[rows] += size * multipliers[0]
                 above[rows] += size * multipliers[1]

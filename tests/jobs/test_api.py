@@ -141,7 +141,7 @@ def test_the_last_digit_of_a_number_does_not_change_the_model(effort):
     saved = frame.map(lambda value: float(f"{value:.15g}"))
     first, second = (xlnn.fit(table, "y", effort=effort, partition="none") for table in (frame, saved))
     np.testing.assert_allclose(first.predict(frame), second.predict(frame), rtol=1e-12)
-    assert not first.score(frame).Note.any()
+    assert not first.score(frame.drop(columns="y")).Note.any()
 
 
 def test_months_written_with_a_point_are_not_taken_for_amounts():

@@ -5,6 +5,7 @@ import pytest
 from support.scored import find, fit_line, right_of, saved_values, under
 
 from xlnn.analysis.frames import new_score_frame
+from xlnn.analysis.new_scores import score_new_rows
 from xlnn.jobs.on_files import run_on_file
 from xlnn.problems import Problem
 from xlnn.reading.table import frame_table
@@ -14,7 +15,13 @@ LINE = {"target": "Price", "sheet": "Houses", "hidden": 0, "epochs": 5, "simulat
 
 @pytest.fixture
 def new(houses):
-    rows = houses.iloc[10:16, ::-1].astype(object).reset_index(drop=True).assign(Seller=list("uvwxyz"))
+    rows = (
+        houses.assign(Price=houses.Price + 1)
+        .iloc[10:16, ::-1]
+        .astype(object)
+        .reset_index(drop=True)
+        .assign(Seller=list("uvwxyz"))
+    )
     rows.loc[1, "Town"], rows.loc[2, "Size"], rows.loc[3, "Age"], rows.loc[4, "Size"] = "Dale", 900, None, "big"
     return rows
 
@@ -29,7 +36,8 @@ def book(houses, new, tmp_path):
 
 
 def test_new_rows_from_a_sheet_a_range_and_a_file(book, houses, new):
-    expected = new_score_frame((fitted := fit_line(houses)).model, frame_table(new), fitted.settings)
+    model, settings = (fitted := fit_line(houses)).model, fitted.settings
+    expected = new_score_frame(score_new_rows(model, frame_table(new), settings), model.targets, settings)
     new.drop(columns="Price").to_csv(book.with_name("offers.csv"), index=False)
     places = set()
     for job, given in [

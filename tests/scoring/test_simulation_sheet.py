@@ -18,6 +18,7 @@ from support.scored import (
 from support.tools import schema_errors
 
 from xlnn.analysis.frames import simulation_frame
+from xlnn.analysis.simulation.run import simulate_rows
 from xlnn.analysis.statistics import advanced_statistics, basic_statistics
 from xlnn.jobs.simulate import simulation_sheet_for
 from xlnn.problems import Problem
@@ -41,12 +42,13 @@ def fitted(houses):
 def sheet_for(fitted, expression, model="NNP"):
     return simulation_sheet_for(
         fitted.dataset, fitted.model, replace(fitted.settings, expression=expression, model=model)
-    )
+    )[:2]
 
 
 def frame_for(fitted, expression):
-    training = fitted.dataset.x[fitted.dataset.parts["training"]]
-    return simulation_frame(fitted.model, training, replace(fitted.settings, expression=expression))
+    return simulation_frame(
+        simulate_rows(fitted.model, fitted.dataset, replace(fitted.settings, expression=expression))
+    )
 
 
 def test_libreoffice_computes_the_saved_value_of_every_expression(fitted, tmp_path):
@@ -81,8 +83,10 @@ def test_the_sheet_and_the_frame_have_the_same_rows(fitted, tmp_path):
     ).iloc[:60]
     pd.testing.assert_frame_equal(shown, frame, check_dtype=False)
     assert frame.Expression.to_numpy() == pytest.approx(frame["Prediction: Price"] / frame.Size)
-    assert openpyxl.load_workbook(path).active.cell(top + 1, frame.shape[1]).value == f"=$I{top + 1}/$A{top + 1}"
-    assert right_of(sheet, "Mean", 3).value == pytest.approx(frame.Expression.mean())
+    assert frame["Expression with error"].to_numpy() == pytest.approx(frame["Outcome: Price"] / frame.Size)
+    formulas = [cell.value for cell in openpyxl.load_workbook(path).active[top + 1][10:12]]
+    assert formulas == [f"=$I{top + 1}/$A{top + 1}", f"=$J{top + 1}/$A{top + 1}"]
+    assert right_of(sheet, "Mean", 4).value == pytest.approx(frame.Expression.mean())
 
 
 def test_an_expression_of_the_users_cells_has_live_statistics_and_bins(fitted, tmp_path):
@@ -97,10 +101,10 @@ def test_an_expression_of_the_users_cells_has_live_statistics_and_bins(fitted, t
     x = frame_for(fitted, "ROUND([@Price]-200,-1)").Expression.to_numpy()
     assert under(shown, "Expression") == pytest.approx(x)
     figures = basic_statistics(x) | advanced_statistics(x)
-    mode = right_of(shown, "Mode", 3).value
+    mode = right_of(shown, "Mode", 4).value
     assert (x == mode).sum() == (x == figures.pop("Mode")).sum()
-    assert {name: right_of(shown, name, 3).value for name in figures} == pytest.approx(figures)
-    assert right_of(shown, "Cp", 3).value == pytest.approx(500 / 6 / x.std(ddof=1))
+    assert {name: right_of(shown, name, 4).value for name in figures} == pytest.approx(figures)
+    assert right_of(shown, "Cp", 4).value == pytest.approx(500 / 6 / x.std(ddof=1))
     edges, training, expression = drawn(shown)
     assert expression == pytest.approx([(x < edge).mean() for edge in edges])
     assert training == pytest.approx([(fitted.actual_and_predicted("training")[1] < edge).mean() for edge in edges])

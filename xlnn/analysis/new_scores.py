@@ -1,33 +1,62 @@
 """Predictions for the rows of a table that the model did not learn from."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from xlnn.analysis.scores import Scores, summarize
-from xlnn.arrays import Floats
-from xlnn.data.new_rows import NewRows, read_actuals, read_rows
-from xlnn.model import Model
+from xlnn.arrays import Bools, Floats, Ints
+from xlnn.data.coding import Coding
+from xlnn.data.copies import find_copies
+from xlnn.data.dataset import Dataset, Rows
+from xlnn.data.new_rows import NewRows, Remark, read_actuals, read_rows
+from xlnn.model import Assessment, Model
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
+WEIGHT_HEADING = "Row weight"
+UNLIKE_NOTE = "No training row has a mix of inputs like this one, so the prediction is unsure."
+_KNOWN_NOTE = "This row is in the training table too, so the summary leaves it out."
+_WEIGHTLESS_NOTE = "This row has no weight above 0, so the summary leaves it out."
 
-class NewScores(NamedTuple):
-    """Each array is (rows, targets), with NaN where a row has no prediction or no actual value."""
 
+@dataclass(frozen=True, eq=False)
+class NewScores:
+    """The results are (rows, targets), with NaN where a row has no prediction or no actual value."""
+
+    table: DataTable
+    records: Ints
+    """Each row's number in the table, from 1."""
+    x: Floats
     predicted: Floats
     lower: Floats
     upper: Floats
     notes: list[str]
-    actual: Floats | None
+    known: Bools
+    """(rows,): whether the row is in the training table too."""
+    actual: Floats | None = None
+    weight: Floats | None = None
+    """(rows,), with 0 for a row that has none."""
 
-    @property
+    def judged(self, target: int) -> Ints:
+        """The rows that the summary of the target at this position counts."""
+        if self.actual is None:
+            return np.zeros(0, np.intp)
+        counts = np.isfinite(self.actual + self.predicted)[:, target] & ~self.known
+        return np.flatnonzero(counts if self.weight is None else counts & (self.weight > 0))
+
+    def weight_of(self, rows: Ints) -> Floats | None:
+        return None if self.weight is None else self.weight[rows]
+
+    @cached_property
     def scores(self) -> list[Scores]:
-        """For each target, over the rows that have both values. Empty where the table has no actual values."""
+        """For each target. Empty where the table has no actual values."""
         if self.actual is None:
             return []
-        both = np.isfinite(self.actual + self.predicted)
-        return [summarize(y[rows], p[rows]) for y, p, rows in zip(self.actual.T, self.predicted.T, both.T, strict=True)]
+        judged = enumerate(map(self.judged, range(self.actual.shape[1])))
+        return [summarize(self.actual[rows, at], self.predicted[rows, at], self.weight_of(rows)) for at, rows in judged]
 
     @property
     def unscored(self) -> int:
@@ -35,15 +64,51 @@ class NewScores(NamedTuple):
 
 
 def predict_new_rows(model: Model, table: DataTable, settings: Settings) -> tuple[Floats, NewRows]:
-    """The predictions, and the rows as they were read."""
-    rows = read_rows(model.coding, table, settings)
-    return rows.blanked(model.predict(rows.x)), rows
+    """The predictions, and the rows as they were read, with all that their notes say."""
+    assessed, rows = _assess(model, read_rows(model.coding, table, settings), settings)
+    return assessed.predicted, rows
 
 
-def score_new_rows(model: Model, table: DataTable, settings: Settings) -> NewScores:
-    rows = read_rows(model.coding, table, settings)
-    predicted, lower, upper = map(rows.blanked, model.assess(rows.x, settings.interval_level)[:3])
-    return NewScores(predicted, lower, upper, row_notes(rows, predicted), read_actuals(model.targets, table, settings))
+def score_new_rows(model: Model, table: DataTable, settings: Settings, training: Rows | None = None) -> NewScores:
+    """`training` has the rows of the training table, where they are at hand. `settings` name the weight column."""
+    new = _scored(model, table, read_rows(model.coding, table, settings), np.arange(1, len(table) + 1), settings)
+    actual = read_actuals(model.targets, table, settings)
+    if actual is None:
+        return new
+    known = new.known if training is None else _are_among(Rows(new.x, actual), training, model.coding)
+    left_out, weight = np.where(known, 1, 0), _weights(table, settings)
+    if weight is not None:
+        left_out[(weight == 0) & ~known & np.isfinite(actual + new.predicted).any(axis=1)] = 2
+    whys = "", _KNOWN_NOTE, _WEIGHTLESS_NOTE
+    notes = [f"{note} {whys[why]}".strip() for note, why in zip(new.notes, left_out.tolist(), strict=True)]
+    return replace(new, notes=notes, known=known, actual=actual, weight=weight)
+
+
+def score_rows_without_output(model: Model, table: DataTable, dataset: Dataset, settings: Settings) -> NewScores | None:
+    """The rows of the training table that have an empty output, if any. `dataset` was made from `table`."""
+    unused = np.setdiff1d(np.arange(len(table)), np.concatenate([dataset.records - 1, *table.not_records.values()]))
+    actual = read_actuals(model.targets, table, settings) if len(unused) else None
+    if actual is None or not len(chosen := unused[np.isnan(actual[unused]).any(axis=1)]):
+        return None
+    # The whole table is read, since its other rows settle what a decimal mark or the order of a date means.
+    whole = read_rows(model.coding, table, settings)
+
+    def of_record(say: Callable[[int], str], row: int) -> str:
+        return say(int(chosen[row]))
+
+    def remarks() -> list[Remark]:
+        return [(np.flatnonzero(np.isin(chosen, rows)), partial(of_record, say)) for rows, say in whole.remarks()]
+
+    return _scored(model, table, NewRows(whole.x[chosen], whole.bad[chosen], remarks), chosen + 1, settings)
+
+
+def unlike_in_range(coding: Coding, x: Floats, unlike: Bools) -> Bools:
+    """The `unlike` rows of which no number is outside its training range, which would be the plainer thing to say."""
+    found = unlike.copy()
+    for item, values in zip(coding.inputs, x.T, strict=True):
+        if item.kind != "category" and item.role != "time":
+            found &= ~((values < item.low) | (values > item.high))
+    return found
 
 
 def row_notes(rows: NewRows, predicted: Floats) -> list[str]:
@@ -51,6 +116,36 @@ def row_notes(rows: NewRows, predicted: Floats) -> list[str]:
     for row in np.flatnonzero(np.isnan(predicted).any(axis=1) & ~rows.bad).tolist():
         notes[row] = f"No prediction: it is too large to compute. {notes[row]}".strip()
     return notes
+
+
+def _assess(model: Model, rows: NewRows, settings: Settings) -> tuple[Assessment, NewRows]:
+    predicted, lower, upper, unlike = model.assess(rows.x, settings.interval_level)
+    noted = np.flatnonzero(unlike_in_range(model.coding, rows.x, unlike) & ~rows.bad)
+    assessed = Assessment(rows.blanked(predicted), rows.blanked(lower), rows.blanked(upper), unlike)
+    return assessed, replace(rows, remarks=lambda: [*rows.remarks(), (noted, lambda row: UNLIKE_NOTE)])
+
+
+def _scored(model: Model, table: DataTable, rows: NewRows, records: Ints, settings: Settings) -> NewScores:
+    (predicted, lower, upper, _), rows = _assess(model, rows, settings)
+    known = np.zeros(len(records), bool)
+    return NewScores(table, records, rows.x, predicted, lower, upper, row_notes(rows, predicted), known)
+
+
+def _weights(table: DataTable, settings: Settings) -> Floats | None:
+    heading = table.find(settings.weight) if settings.weight else None
+    if heading is None:
+        return None
+    weight = table.column(heading, settings).amounts(settings.dash)
+    return None if np.isnan(weight).all() else np.where(weight > 0, weight, 0.0)
+
+
+def _are_among(new: Rows, training: Rows, coding: Coding) -> Bools:
+    """Which new rows have the inputs and outputs of a training row, unless equal rows are to be expected by chance."""
+    # Single precision, because a spreadsheet program may round the last digits when it saves.
+    with np.errstate(over="ignore"):
+        x, y = (np.vstack(both).astype(np.float32).astype(float) for both in ((training.x, new.x), (training.y, new.y)))
+    first = find_copies(x, y, np.array([item.kind == "category" for item in coding.inputs]))
+    return np.zeros(len(new), bool) if first is None else first[len(training) :] < len(training)
 
 
 def interval_headings(target: str, targets: int, level: float) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,16 +11,19 @@ import numpy as np
 import pandas as pd
 
 from xlnn.analysis import frames
-from xlnn.analysis.new_scores import predict_new_rows, row_notes
+from xlnn.analysis.new_scores import row_notes, score_new_rows, score_rows_without_output
+from xlnn.analysis.new_verdict import Verdict, judge
 from xlnn.analysis.scores import partition_scores, prediction_heading
+from xlnn.analysis.simulation.run import simulate_rows, stored_predictions
 from xlnn.arrays import Floats
-from xlnn.data.dataset import PARTITIONS
+from xlnn.data.dataset import PARTITIONS, Rows
 from xlnn.data.names import respell
+from xlnn.data.new_rows import read_rows
 from xlnn.jobs import Outcome
 from xlnn.jobs.uses import LIMITS, SHUFFLING, SIMULATING, refuse_unused
 from xlnn.model import Model
 from xlnn.problems import Notice, Problem, Problems
-from xlnn.reading.labels import counted, listed
+from xlnn.reading.labels import counted, did_you_mean, listed
 from xlnn.reading.table import DataTable, frame_table
 from xlnn.settings import Settings, choose
 from xlnn.training.fit import Fitted
@@ -33,8 +37,9 @@ File = str | PathLike[str]
 class Predictor:
     """A model that predicts the rows of a DataFrame. Columns match by name, and others are ignored."""
 
-    def __init__(self, model: Model, settings: Settings) -> None:
-        self.model, self._settings = model, settings
+    def __init__(self, model: Model, settings: Settings, training: Rows | None = None) -> None:
+        """`training` has the rows of the training table, where they are at hand."""
+        self.model, self._settings, self._training = model, settings, training
 
     @property
     def inputs(self) -> list[str]:
@@ -46,7 +51,8 @@ class Predictor:
 
     def predict(self, frame: pd.DataFrame) -> "pd.Series[float] | pd.DataFrame":
         """A Series, or a DataFrame for several targets. A row that cannot be predicted is NaN, with a warning."""
-        predicted, rows = predict_new_rows(self.model, as_table(frame), self._settings)
+        rows = read_rows(self.model.coding, as_table(frame), self._settings)
+        predicted = rows.blanked(self.model.predict(rows.x))
         if len(unscored := np.flatnonzero(np.isnan(predicted).any(axis=1))):
             first = int(unscored[0])
             message = (
@@ -61,7 +67,17 @@ class Predictor:
     def score(self, frame: pd.DataFrame, level: float | None = None) -> pd.DataFrame:
         """What NNP_NewScore shows: each row's prediction, interval and note."""
         settings = self._with({} if level is None else {"interval_level": level})
-        return frames.new_score_frame(self.model, as_table(frame), settings).set_axis(frame.index)
+        new = score_new_rows(self.model, as_table(frame), settings, self._training)
+        return frames.new_score_frame(new, self.model.targets, settings).set_axis(frame.index)
+
+    def check(self, frame: pd.DataFrame, weight: str | None = None) -> Verdict:
+        """Whether the model still holds on these rows. `weight` names a column in place of the one at training."""
+        table, settings = as_table(frame), self._with_roles()
+        if weight is not None:
+            if not table.find(weight):
+                raise Problem(f"The rows have no column {weight}. {did_you_mean(weight, table.headings)}")
+            settings = replace(settings, weight=weight)
+        return judge(self.model, score_new_rows(self.model, table, settings, self._training), settings)
 
     def interval(self, frame: pd.DataFrame, level: float | None = None) -> pd.DataFrame:
         """The lower and the upper bound of each row."""
@@ -81,6 +97,11 @@ class Predictor:
 
         return save_model(self.model, self._settings.model, Path(book), overwrite)
 
+    def _with_roles(self) -> Settings:
+        from xlnn.jobs.score import with_models_roles
+
+        return with_models_roles(self._settings, self.model)
+
     def _with(self, given: Mapping[str, object]) -> Settings:
         """The settings, with some changed for one call."""
         return choose(given, {key: getattr(self._settings, key) for key in self._settings.given})
@@ -93,7 +114,7 @@ class Fit(Predictor):
     """A model that was just trained, with its scores and the rows that it learned from."""
 
     def __init__(self, fitted: Fitted, table: DataTable) -> None:
-        super().__init__(fitted.model, fitted.settings)
+        super().__init__(fitted.model, fitted.settings, fitted.dataset.rows)
         self._fitted, self._table = fitted, table
 
     @property
@@ -130,34 +151,37 @@ class Fit(Predictor):
 
     @property
     def details(self) -> pd.DataFrame:
-        """Each row's partition, actual value and prediction, by Record ID."""
-        dataset = self._fitted.dataset
-        partition = np.empty(len(dataset.y), object)
-        for name, rows in dataset.parts.items():
-            partition[rows] = name
-        columns = [*self.targets, *map(prediction_heading, self.targets)]
-        details = pd.DataFrame(np.hstack([dataset.y, self._fitted.predicted]), dataset.records, columns)
-        details.insert(0, "Partition", partition, allow_duplicates=True)
-        return details.rename_axis("Record ID")
+        """Each row's partition, actual value, prediction, interval and any weight, by Record ID."""
+        return frames.details_frame(self._fitted)
+
+    @property
+    def without_output(self) -> pd.DataFrame:
+        """What `score` gives for the table's rows that have an empty output, by Record ID."""
+        new = score_rows_without_output(self.model, self._table, self._fitted.dataset, self._settings)
+        if new is None:
+            return pd.DataFrame(index=pd.Index([], name="Record ID"))
+        frame = frames.new_score_frame(new, self.model.targets, self._settings)
+        return frame.set_axis(pd.Index(new.records, name="Record ID"))
 
     def deciles(self, partition: str = "validation", target: str | None = None) -> pd.DataFrame:
-        return frames.deciles_frame(*self._pair(partition, target))
+        return frames.deciles_frame(*self._scored(partition, target))
 
     def lift(self, partition: str = "validation", target: str | None = None) -> pd.DataFrame:
-        return frames.lift_frame(*self._pair(partition, target))
+        return frames.lift_frame(*self._scored(partition, target))
 
     def rroc(self, partition: str = "validation", target: str | None = None) -> pd.DataFrame:
-        return frames.rroc_frame(*self._pair(partition, target))
+        return frames.rroc_frame(*self._scored(partition, target))
 
     def statistics(self, partition: str = "validation", target: str | None = None, **settings: object) -> pd.DataFrame:
         refuse_unused("statistics", settings, LIMITS)
-        return frames.statistics_frame(*self._pair(partition, target), self._with(settings))
+        actual, predicted, weight = self._scored(partition, target)
+        return frames.statistics_frame(actual, predicted, self._with(settings), weight)
 
     def simulate(self, **settings: object) -> pd.DataFrame:
-        """Synthetic rows like the training rows, with their predictions and the expression."""
+        """Synthetic rows like the training rows, with their predictions, outcomes and the expression."""
         refuse_unused("simulate", settings, set(SIMULATING) - set(LIMITS))
-        dataset = self._fitted.dataset
-        return frames.simulation_frame(self.model, dataset.x[dataset.parts["training"]], self._respelled(settings))
+        dataset, predicted = self._fitted.dataset, stored_predictions(self._fitted)
+        return frames.simulation_frame(simulate_rows(self.model, dataset, self._respelled(settings), predicted))
 
     def importance(self, **settings: object) -> "Importance":
         """How much worse the held-out rows are predicted when each input is shuffled, and each response curve."""
@@ -173,11 +197,15 @@ class Fit(Predictor):
 
         return save_fit(Path(book), self._table, self._fitted)
 
+    def _with_roles(self) -> Settings:
+        return self._settings
+
     def _respelled(self, given: Mapping[str, object]) -> Settings:
         with Problems() as problems:
             return respell(self._table, self._with(given), problems)
 
-    def _pair(self, partition: str, target: str | None) -> tuple[Floats, Floats]:
+    def _scored(self, partition: str, target: str | None) -> tuple[Floats, Floats, Floats | None]:
+        """The actual values, the predictions and the weights."""
         filled = [name for name in PARTITIONS if len(self._fitted.dataset.parts[name])]
         if partition not in filled:
             raise Problem(f"This model has no {partition} rows. Give one of these partitions: {', '.join(filled)}.")
@@ -185,7 +213,7 @@ class Fit(Predictor):
             raise Problem(f"This model does not predict {target}. Give one of these: {', '.join(self.targets)}.")
         at = 0 if target is None else self.targets.index(target)
         actual, predicted = self._fitted.actual_and_predicted(partition)
-        return actual[:, at], predicted[:, at]
+        return actual[:, at], predicted[:, at], self._fitted.dataset.part(partition).weight
 
 
 def as_table(frame: pd.DataFrame) -> DataTable:

@@ -6,17 +6,28 @@ import numpy as np
 
 from xlnn.analysis.expression.parsed import Expression
 from xlnn.analysis.scores import prediction_heading
-from xlnn.analysis.simulation.run import read_expression, simulate_rows
+from xlnn.analysis.simulation.run import (
+    EXPRESSION,
+    EXPRESSION_WITH_ERROR,
+    Simulation,
+    as_weighted,
+    imitated_rows,
+    outcome_heading,
+    read_expression,
+    simulate_rows,
+)
 from xlnn.analysis.simulation.synthesize import check_margins
+from xlnn.analysis.statistics import percentiles
+from xlnn.arrays import Floats
 from xlnn.data.dataset import Dataset
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
+from xlnn.jobs.sheet_made import SheetMade
 from xlnn.jobs.workspace import Workspace
 from xlnn.jobs.workspace.source import sheet_named
 from xlnn.model import Model
 from xlnn.problems import Problem, Problems
 from xlnn.reading.labels import counted, in_words
-from xlnn.report.render.blocks import Sheet
 from xlnn.report.results.blocks.six_sigma import Earlier
 from xlnn.report.results.simulation import simulation_sheet
 from xlnn.settings import Settings
@@ -32,44 +43,63 @@ def simulate(host: Host, given: Mapping[str, object]) -> Outcome:
         )
     check_simulation(dataset, work.settings, host)
     model = align(stored, dataset.inputs, dataset.targets)
-    simulation = simulate_rows(model, dataset.x[dataset.parts["training"]], work.settings)
-    sheet = simulation_sheet(simulation, work.settings, work.earlier)
-    summary = [f"{sheet.name} has {counted(len(simulation.x), 'synthetic row')} and their predictions."]
-    results = {prediction_heading(item.name): simulation.predicted[:, at] for at, item in enumerate(model.targets)}
-    if simulation.expression_numbers is not None:
-        results["Expression"] = simulation.expression_numbers
-    figures = {}
-    for heading, values in results.items():
-        known = values[np.isfinite(values)]
-        mean, low, high = float(known.mean()), float(known.min()), float(known.max())
-        figures[heading] = {"n": len(known), "mean": mean, "minimum": low, "maximum": high}
-        summary.append(
-            f"{heading} has a mean of {in_words(mean)} in {counted(len(known), 'row')}, and runs from "
-            f"{in_words(low)} to {in_words(high)}."
-        )
-    return work.publish(
-        [sheet], [*work.table_notes, *simulation.notes], {"rows": len(simulation.x), "results": figures}, summary
-    )
+    made = simulation_sheet_for(dataset, model, work.settings, work.earlier)
+    return work.publish([made.sheet], made.notes, made.figures, made.summary)
 
 
 def check_simulation(dataset: Dataset, settings: Settings, host: Host | None = None) -> None:
     """Raise now whatever the simulation would raise after a long training."""
     if not settings.simulate_rows:
         return
-    training = dataset.parts["training"]
+    training = dataset.rows.take(imitated_rows(dataset, settings.refit is not False))
     with Problems() as problems:
         with problems.noting():
-            check_margins(dataset.inputs, dataset.x[training], settings)
+            check_margins(dataset.inputs, as_weighted(training), settings)
         expression = read_expression(dataset.inputs, dataset.targets, settings)
         if expression and host:
             _check_own_cells(expression, host, problems)
 
 
 def simulation_sheet_for(
-    dataset: Dataset, model: Model, settings: Settings, earlier: Earlier = lambda name: None
-) -> tuple[Sheet, list[str]]:
-    simulation = simulate_rows(model, dataset.x[dataset.parts["training"]], settings)
-    return simulation_sheet(simulation, settings, earlier), simulation.notes
+    dataset: Dataset,
+    model: Model,
+    settings: Settings,
+    earlier: Earlier = lambda name: None,
+    predicted: Floats | None = None,
+) -> SheetMade:
+    """`predicted` is as for `simulate_rows`."""
+    simulation = simulate_rows(model, dataset, settings, predicted)
+    sheet = simulation_sheet(simulation, settings, earlier)
+    columns = {heading: values for heading, _, values in simulation.results}
+    columns |= {one.heading: one.numbers for one in simulation.computed if one.numbers is not None}
+    results = {heading: _figures(values[np.isfinite(values)]) for heading, values in columns.items()}
+    summary = [f"{sheet.name} has {counted(len(simulation.x), 'synthetic row')} and their predictions."]
+    summary += _sentences(simulation, results)
+    return SheetMade(sheet, simulation.notes, {"rows": len(simulation.x), "results": results}, summary)
+
+
+def _figures(x: Floats) -> dict[str, float]:
+    low, high = percentiles(x, percents=(5, 95)).tolist()
+    figures = {"n": len(x), "mean": float(x.mean()), "minimum": float(x.min()), "maximum": float(x.max())}
+    return figures | {"percentile_5": low, "percentile_95": high}
+
+
+def _sentences(simulation: Simulation, results: Mapping[str, Mapping[str, float]]) -> list[str]:
+    pairs = [(prediction_heading(target.name), outcome_heading(target.name)) for target in simulation.targets]
+    sentences = []
+    for heading, with_error in (*pairs, (EXPRESSION, EXPRESSION_WITH_ERROR)):
+        if its := results.get(heading):
+            sentence = (
+                f"{heading} has a mean of {in_words(its['mean'])} in {counted(int(its['n']), 'row')}, and runs from "
+                f"{in_words(its['minimum'])} to {in_words(its['maximum'])}."
+            )
+            if risk := results.get(with_error):
+                sentence += (
+                    f" With the model's error, 5% of the rows are below {in_words(risk['percentile_5'])} and 5% are "
+                    f"above {in_words(risk['percentile_95'])}."
+                )
+            sentences.append(sentence)
+    return sentences
 
 
 def _check_own_cells(expression: Expression, host: Host, problems: Problems) -> None:

@@ -1,23 +1,44 @@
-"""One simulation: synthetic rows, their predictions and the expression."""
+"""One simulation: synthetic rows, their predictions, their outcomes and the expression."""
 
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from xlnn.analysis.expression.cells import CellError, Value
 from xlnn.analysis.expression.evaluate import Result, evaluate
-from xlnn.analysis.expression.parsed import Expression
+from xlnn.analysis.expression.parsed import Expression, Place, Template
 from xlnn.analysis.scores import prediction_heading
 from xlnn.analysis.simulation.closeness import Closeness, closeness
+from xlnn.analysis.simulation.sampling import unit_points
 from xlnn.analysis.simulation.synthesize import synthesize
-from xlnn.arrays import Floats
-from xlnn.data.dataset import Variable
+from xlnn.analysis.statistics import repeated_rows
+from xlnn.arrays import Floats, Ints
+from xlnn.data.dataset import Dataset, Rows, Variable
 from xlnn.model import Model
 from xlnn.problems import Problem
 from xlnn.settings import Settings
+from xlnn.training.fit import Fitted
+
+EXPRESSION, EXPRESSION_WITH_ERROR = "Expression", "Expression with error"
+_MOST_REPEATED_CELLS = 2_000_000
+Piece = TypeVar("Piece")
+
+
+class Computed(NamedTuple):
+    """A column of an expression's values."""
+
+    heading: str
+    expression: Expression
+    result: Result
+
+    @property
+    def numbers(self) -> Floats | None:
+        """With NaN for text and errors. None if the expression gives no number, or is left for Excel."""
+        return None if np.isnan(self.result.numbers).all() else self.result.numbers
 
 
 @dataclass(frozen=True)
@@ -27,43 +48,117 @@ class Simulation:
     x: Floats
     """(synthetic rows, inputs), as in a Dataset."""
     predicted: Floats
-    """(synthetic rows, targets)."""
+    outcomes: Floats
+    """Both are (synthetic rows, targets). An outcome is the prediction with a draw of the model's error."""
+    training: Rows
+    """The rows that are imitated."""
     training_predicted: Floats
     closeness: Sequence[Closeness]
-    expression: Expression | None
-    result: Result
+    computed: Sequence[Computed]
+    """The expression, if there is one, and then the same of the outcomes, if it reads predictions."""
 
     @property
-    def expression_numbers(self) -> Floats | None:
-        """With NaN for text and errors. None if the expression gives no number, or is left for Excel."""
-        return None if np.isnan(self.result.numbers).all() else self.result.numbers
+    def results(self) -> list[tuple[str, Variable, Floats]]:
+        """The columns between the inputs and the expression, each with its heading and its target."""
+        return [
+            (heading(target.name), target, values[:, at])
+            for heading, values in ((prediction_heading, self.predicted), (outcome_heading, self.outcomes))
+            for at, target in enumerate(self.targets)
+        ]
 
     @property
     def notes(self) -> list[str]:
-        if self.result.left_because:
-            return [
-                f"The Expression column is left for Excel to compute, since {self.result.left_because}. It and its "
-                "statistics fill in when the workbook is opened for editing."
-            ]
-        if errors := [value for value in self.result.values if isinstance(value, CellError)]:
-            return [
-                f"The expression gives an error, such as {errors[0]}, in {len(errors):,} of {len(self.x):,} rows. Its "
-                "chart and statistics leave those rows out; IFERROR can give them a value."
-            ]
+        for heading, _, result in self.computed:
+            if result.left_because:
+                return [
+                    f"The {heading} column is left for Excel to compute, since {result.left_because}. It and its "
+                    "statistics fill in when the workbook is opened for editing."
+                ]
+            if errors := [value for value in result.values if isinstance(value, CellError)]:
+                return [
+                    f"The {heading.lower()} gives an error, such as {errors[0]}, in {len(errors):,} of {len(self.x):,} "
+                    "rows. Its chart and statistics leave those rows out; IFERROR can give them a value."
+                ]
         return []
 
 
-def simulate_rows(model: Model, training_x: Floats, settings: Settings) -> Simulation:
-    """`training_x` is (training rows, the model's inputs), as in a Dataset."""
+def outcome_heading(target: str) -> str:
+    return f"Outcome: {target}"
+
+
+def stored_predictions(fitted: Fitted) -> Floats | None:
+    """The stored model's predictions for all rows, which a fit has unless the model was trained again."""
+    return fitted.predicted if fitted.model.members is fitted.trained.model.members else None
+
+
+def imitated_rows(dataset: Dataset, learned_all: bool) -> Ints:
+    """Where rows are held out by time or group, the training rows lack the latest times, or some of the groups."""
+    if learned_all and dataset.order in ("time", "group"):
+        return np.arange(len(dataset.y))
+    return dataset.parts["training"]
+
+
+def as_weighted(rows: Rows) -> Floats:
+    """The inputs, with each row as often as its weight says."""
+    if rows.weight is None:
+        return rows.x
+    return rows.x[repeated_rows(len(rows), rows.weight, max(len(rows), _MOST_REPEATED_CELLS // rows.x.shape[1]))]
+
+
+def simulate_rows(model: Model, dataset: Dataset, settings: Settings, predicted: Floats | None = None) -> Simulation:
+    """`predicted` has this model's predictions for all the rows of the dataset, if they are at hand."""
     inputs, targets = model.coding.inputs, model.targets
     expression = read_expression(inputs, targets, settings)
-    synthetic = synthesize(inputs, training_x, settings)
-    predicted = model.predict(synthetic.x)
+    rows = imitated_rows(dataset, model.facts.get("Trained on") == "all rows")
+    training = dataset.rows.take(rows)
+    training_predicted = model.predict(training.x) if predicted is None else predicted[rows]
+    pattern = as_weighted(training)
+    synthetic = synthesize(inputs, pattern, settings)
+    predicted, outcomes = _predict_with_error(model, synthetic.x, settings)
     if np.isnan(predicted).all():
         raise Problem("The model can predict none of the synthetic rows. Narrow the bounds, or train it again.")
-    result = expression_result(expression, inputs, synthetic.x, predicted) if expression else Result()
-    close = closeness(inputs, training_x, synthetic)
-    return Simulation(inputs, targets, synthetic.x, predicted, model.predict(training_x), close, expression, result)
+    computed, results = [], np.hstack([predicted, outcomes])
+    if expression:
+        with_error = _of_outcomes(expression, range(len(inputs), len(inputs) + len(targets)))
+        for heading, its in ((EXPRESSION, expression), (EXPRESSION_WITH_ERROR, with_error)):
+            if its:
+                computed.append(Computed(heading, its, expression_result(its, inputs, synthetic.x, results)))
+    close = closeness(inputs, pattern, synthetic)
+    return Simulation(inputs, targets, synthetic.x, predicted, outcomes, training, training_predicted, close, computed)
+
+
+def _predict_with_error(model: Model, x: Floats, settings: Settings) -> tuple[Floats, Floats]:
+    """The predictions, and an outcome for each: a bound of its own interval, at a random level and on a random side."""
+    # A stream of its own keeps the errors independent of the inputs.
+    rng = np.random.default_rng([settings.simulate_seed, 1])
+    scheme = "monte_carlo" if settings.sampling == "monte_carlo" else "latin_hypercube"
+    p = unit_points(scheme, len(x), len(model.targets), rng).T
+    predicted, lower, upper, _ = model.assess(x, np.abs(2 * p - 1))
+    return predicted, np.where(p < 0.5, lower, upper)
+
+
+def _of_outcomes(expression: Expression, predictions: range) -> Expression | None:
+    """With the outcomes in place of the predictions, which are the columns before them.
+
+    None if it reads no prediction, if it names an outcome itself, or if a range runs from inputs to predictions.
+    """
+    parts = [part for template in (expression.row, *expression.totals) for part in template.parts]
+    places = [part for part in parts if isinstance(part, Place) and part.kind != "total"]
+    results = [place for place in places if place.last >= predictions.start]
+    if not results or not all(place.first in predictions and place.last in predictions for place in results):
+        return None
+
+    def moved(piece: Piece) -> Piece | Place:
+        if isinstance(piece, Place) and piece.kind != "total" and piece.first in predictions:
+            return Place(piece.kind, piece.first + len(predictions), piece.last + len(predictions))
+        return piece
+
+    row, *totals = (
+        Template(tuple(map(moved, template.parts)), tuple(map(moved, template.steps)), template.array)
+        for template in (expression.row, *expression.totals)
+    )
+    columns = {at + len(predictions) if at in predictions else at for at in expression.columns}
+    return replace(expression, row=row, totals=tuple(totals), columns=columns)
 
 
 def read_expression(inputs: Sequence[Variable], targets: Sequence[Variable], settings: Settings) -> Expression | None:
@@ -71,14 +166,14 @@ def read_expression(inputs: Sequence[Variable], targets: Sequence[Variable], set
         return None
     from xlnn.analysis.expression.parse import parse_expression
 
-    headings = [variable.name for variable in (*inputs, *targets)]
+    headings = [variable.name for variable in (*inputs, *targets)] + [outcome_heading(one.name) for one in targets]
     aliases = {prediction_heading(target.name): at for at, target in enumerate(targets, len(inputs))}
     return parse_expression(settings.expression, headings, aliases)
 
 
-def expression_result(expression: Expression, inputs: Sequence[Variable], x: Floats, predicted: Floats) -> Result:
-    """`x` is (rows, inputs), as in a Dataset, and `predicted` is (rows, targets)."""
-    columns: dict[int, list[Value] | Floats] = dict(enumerate([*x.T, *predicted.T]))
+def expression_result(expression: Expression, inputs: Sequence[Variable], x: Floats, results: Floats) -> Result:
+    """`x` is (rows, inputs), as in a Dataset. `results` has the columns after them: predictions, then outcomes."""
+    columns: dict[int, list[Value] | Floats] = dict(enumerate([*x.T, *results.T]))
     for at in expression.columns:
         if at < len(inputs) and inputs[at].kind in ("category", "boolean"):
             columns[at] = as_cells(inputs[at], x[:, at])

@@ -22,23 +22,29 @@ _HOW_TO_READ = (
 )
 
 
-def lift_sheet(prefix: str, partition: str, targets: Sequence[str], actual: Floats, predicted: Floats) -> Sheet:
+def lift_sheet(
+    prefix: str, partition: str, targets: Sequence[str], actual: Floats, predicted: Floats, weight: Floats | None = None
+) -> Sheet:
     """`actual` and `predicted` are (rows, targets)."""
     blocks: list[Block] = [Text(_HOW_TO_READ, "note")]
+    if weight is not None:
+        blocks.append(Text("Each row counts by its weight.", "note"))
     chart_data = []
     points = np.unique(np.linspace(0, len(actual) - 1, MOST_POINTS).round().astype(np.intp))
     for target, y, p in zip(targets, actual.T, predicted.T, strict=True):
-        tenths = _table(f"Deciles of {target}", deciles(y, p))
-        curve = {name: values[points] for name, values in lift(y, p).items() if not name.startswith("Cumulative")}
+        tenths = _table(f"Deciles of {target}", deciles(y, p, weight))
+        curve = {
+            name: values[points] for name, values in lift(y, p, weight).items() if not name.startswith("Cumulative")
+        }
         # Ranking at random gives straight lines, for which the ends are enough.
         ends = {f"{name.removesuffix(' (random)')} (random)": curve[name][[0, -1]] for name in _STRAIGHT}
         lifts = _table(f"Lift and gain of {target}", {name: curve[name] for name in curve if name not in ends} | ends)
-        errors = {name: values[points] for name, values in rroc(y, p).items() if "optimum" not in name}
+        errors = {name: values[points] for name, values in rroc(y, p, weight).items() if "optimum" not in name}
         rrocs = _table(f"RROC of {target}", errors | {"Over (optimum)": np.zeros(1), "Under (optimum)": np.zeros(1)})
-        areas = {f"AOC ({order})": area for order, area in areas_over_curve(y, p).items()}
+        areas = {f"AOC ({order})": area for order, area in areas_over_curve(y, p, weight).items()}
         if np.isnan(curve["Lift (model)"]).all():
             blocks.append(Text(f"The mean of {target} is zero, so its lift is undefined.", "warning"))
-        elif y.mean() < 0:
+        elif np.average(y, weights=weight) < 0:
             blocks.append(Text(f"The mean of {target} is below zero, so a lower lift is the better one.", "warning"))
         blocks += [
             Charts([_curves(lifts, "Lift", target), _curves(lifts, "Gain", target)]),

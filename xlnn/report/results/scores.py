@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from xlnn.analysis.new_scores import UNLIKE_NOTE, WEIGHT_HEADING, interval_headings, unlike_in_range
 from xlnn.analysis.scores import Scores, prediction_heading, summarize
 from xlnn.analysis.six_sigma import limits_of
-from xlnn.arrays import Floats
+from xlnn.arrays import Floats, Ints
 from xlnn.data.coding import Coding
 from xlnn.data.dataset import PARTITIONS, Variable
 from xlnn.reading.labels import listed, quoted
 from xlnn.report.render.blocks import Beside, Block, Cell, Charts, Column, Sheet, Stack, Table, Text
-from xlnn.report.render.looks import amount_format, number_format
+from xlnn.report.render.looks import GENERAL, amount_format, number_format
 from xlnn.report.results.blocks.frequency import CHART_ROWS, Frequencies, Sample
 from xlnn.report.results.blocks.six_sigma import Earlier, limit_cells
 from xlnn.report.results.blocks.statistics import statistics_blocks
@@ -19,6 +20,7 @@ from xlnn.report.results.lift import lift_sheet
 from xlnn.training.fit import Fitted
 
 LABELS = ("SSE", "MSE", "RMSE", "MAD", "R2")
+_NOTE_WIDTH = 60
 _NO_SCORES = summarize(np.empty(0), np.empty(0))
 
 
@@ -32,7 +34,8 @@ def score_sheets(fitted: Fitted, earlier: Earlier = lambda name: None) -> list[S
             scored.append(_score_sheet(fitted, partition, earlier, *switches))
         if getattr(settings, f"{partition}_lift_charts"):
             names = [target.name for target in fitted.dataset.targets]
-            lifted.append(lift_sheet(settings.model, partition, names, *fitted.actual_and_predicted(partition)))
+            weight = fitted.dataset.part(partition).weight
+            lifted.append(lift_sheet(settings.model, partition, names, *fitted.actual_and_predicted(partition), weight))
     return scored + lifted
 
 
@@ -55,6 +58,10 @@ def summary_table(stem: str, targets: Sequence[str], scores: Sequence[Scores], t
     return Table(columns, title)
 
 
+def summary_title(weight: Floats | None) -> str:
+    return "Summary" if weight is None else "Summary, weighted"
+
+
 def residual_column(target: Variable, targets: Sequence[Variable], actual: Floats, predicted: Floats) -> Column:
     """With the decimals of the predictions, or more where those would not show the errors."""
     errors = actual - predicted
@@ -69,15 +76,19 @@ def _score_sheet(
     prefix, title, targets = fitted.settings.model, partition.title(), fitted.dataset.targets
     name, rows = f"{prefix}_{title}Score", fitted.dataset.parts[partition]
     actual, predicted = fitted.actual_and_predicted(partition)
-    scores = [summarize(y, p) if summary else _NO_SCORES for y, p in zip(actual.T, predicted.T, strict=True)]
-    heading = "Summary" if summary else "Summary: switched off"
+    weight = fitted.dataset.part(partition).weight
+    scores = [summarize(y, p, weight) if summary else _NO_SCORES for y, p in zip(actual.T, predicted.T, strict=True)]
+    heading = summary_title(weight) if summary else "Summary: switched off"
     top: list[Block] = [summary_table(f"{prefix}_{title}", [target.name for target in targets], scores, heading)]
     blocks: list[Block] = []
     chart_data: list[Table] = []
     before = earlier(name) if frequency_chart else None
     for at, target in enumerate(targets if frequency_chart else ()):
         is_date = target.kind == "date"
-        samples = [Sample("Actual", actual[:, at], is_date), Sample("Predicted", predicted[:, at], is_date)]
+        samples = [
+            Sample("Actual", actual[:, at], is_date, weight),
+            Sample("Predicted", predicted[:, at], is_date, weight),
+        ]
         frequencies = Frequencies(samples)
         controls, chart, data = frequencies.steered(f"Frequency of {target.name}", "Actual and Predicted")
         statistics, percentiles = statistics_blocks(
@@ -87,25 +98,43 @@ def _score_sheet(
         chart_data += [percentiles, *data, *frequencies.chart_data]
         top = []
     if detailed:
-        columns = [Column("Record ID", fitted.dataset.records[rows], "0")]
-        for target, y, p in zip(targets, actual.T, predicted.T, strict=True):
-            looks = amount_format(target, p)
-            columns += [
-                Column(target.name, y, looks),
-                Column(prediction_heading(target.name), p, looks),
-                residual_column(target, targets, y, p),
-            ]
-        if any(notes := _level_notes(fitted.trained.model.coding, fitted.dataset.x[rows])):
-            columns.append(Column("Note", notes, style="help", width=1))
-        blocks.append(Table(columns, "Details"))
+        blocks.append(_details(fitted, rows))
     return Sheet(name, f"{title} score", top + blocks, chart_data)
 
 
+def _details(fitted: Fitted, rows: Ints) -> Table:
+    dataset, targets, coding = fitted.dataset, fitted.dataset.targets, fitted.trained.model.coding
+    predicted, lower, upper = (values[rows] for values in fitted.assessed[:3])
+    columns, bounds = [Column("Record ID", dataset.records[rows], "0")], []
+    for at, target in enumerate(targets):
+        y, p = dataset.y[rows, at], predicted[:, at]
+        looks = amount_format(target, p)
+        columns += [
+            Column(target.name, y, looks),
+            Column(prediction_heading(target.name), p, looks),
+            residual_column(target, targets, y, p),
+        ]
+        headings = interval_headings(target.name, len(targets), fitted.settings.interval_level)
+        bounds += [Column(headings[0], lower[:, at], looks), Column(headings[1], upper[:, at], looks)]
+    columns += bounds
+    if dataset.rows.weight is not None:
+        columns.append(Column(WEIGHT_HEADING, dataset.rows.weight[rows], GENERAL))
+    notes = _level_notes(coding, dataset.x[rows])
+    held_out = ~np.isin(rows, dataset.parts["training"])
+    for row in np.flatnonzero(
+        held_out & unlike_in_range(coding, dataset.x[rows], fitted.assessed.unlike[rows])
+    ).tolist():
+        notes[row] = notes[row] or UNLIKE_NOTE
+    if any(notes):
+        columns.append(Column("Note", notes, style="help", width=_NOTE_WIDTH))
+    return Table(columns, "Details")
+
+
 def _level_notes(coding: Coding, x: Floats) -> list[str | None]:
-    """For each row with a level that no training row has."""
+    """For each row with a level that no training row has. Groups are held out on purpose, and get no note."""
     unseen: dict[int, list[str]] = {}
     for item, values in zip(coding.inputs, x.T, strict=True):
-        if item.kind == "category" and 0 in item.numbers:
+        if item.kind == "category" and item.role != "group" and 0 in item.numbers:
             for row in np.flatnonzero(np.isin(values, np.flatnonzero(np.array(item.numbers) == 0))).tolist():
                 unseen.setdefault(row, []).append(f"{item.name} {quoted(item.levels[int(values[row])])}")
     words = "No training row has {}, so the average level is used."

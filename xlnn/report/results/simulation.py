@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from xlnn.analysis.expression.cells import CellError, Value
-from xlnn.analysis.expression.parsed import Expression, Place
-from xlnn.analysis.scores import prediction_heading
+from xlnn.analysis.expression.parsed import Place
 from xlnn.analysis.simulation.closeness import Closeness
-from xlnn.analysis.simulation.run import Simulation, as_cells
+from xlnn.analysis.simulation.run import Computed, Simulation, as_cells
 from xlnn.analysis.six_sigma import limits_of
 from xlnn.arrays import Floats
 from xlnn.data.dataset import Variable
@@ -22,8 +21,8 @@ from xlnn.report.results.blocks.statistics import statistics_blocks
 from xlnn.settings import Settings
 
 _EXTREMES = 5
-_EXPRESSION = "Expression value"
-"""Not the column's own heading, so that a look-up of that finds the column."""
+_LABELS = ("Expression value", "With error")
+"""Of the expression's series. They are not the columns' own headings, so that a look-up of those finds the columns."""
 
 
 def simulation_sheet(simulation: Simulation, settings: Settings, earlier: Earlier) -> Sheet:
@@ -32,36 +31,53 @@ def simulation_sheet(simulation: Simulation, settings: Settings, earlier: Earlie
     columns = [
         _input_column(variable, values) for variable, values in zip(simulation.inputs, simulation.x.T, strict=True)
     ]
-    for target, values in zip(simulation.targets, simulation.predicted.T, strict=True):
-        columns.append(Column(prediction_heading(target.name), values, amount_format(target, values), gap=None))
+    columns += [Column(heading, x, amount_format(target, x), gap=None) for heading, target, x in simulation.results]
     rows = Table(columns, "Synthetic rows")
     blocks: list[Block] = [Text(_introduction(simulation, settings), "note")]
     blocks += [Text(note, "warning") for note in simulation.notes]
-    totals, expression = Table([], "Parts of the expression that are the same in every row"), []
-    if simulation.expression:
-        columns.append(_expression_column(simulation.expression, simulation, rows, totals))
-        if (numbers := simulation.expression_numbers) is not None:
-            expression = [Sample(_EXPRESSION, numbers[np.isfinite(numbers)])]
-        elif simulation.result.left_because:
-            expression = [Sample(_EXPRESSION, rows.ref(len(columns) - 1))]
+    totals, expression = [], []
+    for computed, label in zip(simulation.computed, _LABELS, strict=False):
+        totals.append(Table([], f"Parts of the {computed.heading.lower()} that are the same in every row"))
+        columns.append(_expression_column(computed, rows, totals[-1]))
+        if (numbers := computed.numbers) is not None:
+            expression.append(Sample(label, numbers[np.isfinite(numbers)]))
+        elif computed.result.left_because:
+            expression.append(Sample(label, rows.ref(len(columns) - 1)))
 
     chart_data: list[Table] = []
     for at, target in enumerate(simulation.targets):
-        both = {"Predicted": simulation.predicted[:, at], "Training": simulation.training_predicted[:, at]}
-        samples = [Sample(label, x[np.isfinite(x)], target.kind == "date") for label, x in both.items()] + expression
-        frequencies = Frequencies(samples)
-        statistics, percentiles = statistics_blocks(samples, limit_cells(target.name, limits_of(settings), before))
-        chart_data += [percentiles, *frequencies.chart_data]
-        starts = {"Predicted and Training": f"Frequency of {target.name}"}
-        starts |= {_EXPRESSION: "Frequency of the expression"} if expression and at == 0 else {}
-        for start, title in starts.items():
+        samples = _samples(simulation, at)
+        statistics, percentiles = statistics_blocks(
+            samples + expression, limit_cells(target.name, limits_of(settings), before)
+        )
+        chart_data.append(percentiles)
+        # Excel's drop-downs hold 255 characters, which is too few for every pair of five series.
+        charts = [(f"Frequency of {target.name}", samples + expression[:1], "Outcome and Predicted")]
+        if expression and at == 0:
+            charts.append(("Frequency of the expression", expression, " and ".join(one.label for one in expression)))
+        for title, its_samples, start in charts:
+            frequencies = Frequencies(its_samples)
             controls, chart, data = frequencies.steered(title, start)
             blocks.append(Beside([controls, Charts([chart], CHART_ROWS)]))
-            chart_data += data
+            chart_data += [*frequencies.chart_data, *data]
         blocks.append(statistics)
-    blocks.append(_extremes_table(simulation, columns))
-    blocks += [_closeness_table(simulation.closeness, simulation.inputs), *([totals] if totals.columns else []), rows]
+    blocks += [_extremes_table(simulation, columns), _closeness_table(simulation.closeness, simulation.inputs)]
+    blocks += [*(table for table in totals if table.columns), rows]
     return Sheet(name, "Simulation", blocks, chart_data)
+
+
+def _samples(simulation: Simulation, at: int) -> list[Sample]:
+    """Of the target at this position."""
+    series = [
+        ("Outcome", simulation.outcomes[:, at], None),
+        ("Predicted", simulation.predicted[:, at], None),
+        ("Training", simulation.training_predicted[:, at], simulation.training.weight),
+    ]
+    is_date = simulation.targets[at].kind == "date"
+    return [
+        Sample(label, x[np.isfinite(x)], is_date, None if weight is None else weight[np.isfinite(x)])
+        for label, x, weight in series
+    ]
 
 
 def _introduction(simulation: Simulation, settings: Settings) -> str:
@@ -69,12 +85,16 @@ def _introduction(simulation: Simulation, settings: Settings) -> str:
         settings.correlation, f"a {settings.correlation.title()} copula"
     )
     sampling = {"latin_hypercube": "Latin hypercube", "monte_carlo": "Monte Carlo", "sobol": "Sobol"}[settings.sampling]
-    return (
-        f"{len(simulation.x):,} synthetic rows like the {len(simulation.training_predicted):,} training rows, with "
+    weighted = "" if simulation.training.weight is None else "weighted "
+    text = (
+        f"{len(simulation.x):,} synthetic rows like the {len(simulation.training):,} {weighted}training rows, with "
         f"{dependence}, by {sampling} sampling from seed {settings.simulate_seed}. Predicted is the model's prediction "
-        "for the synthetic rows, and Training its prediction for the training rows."
-        + (f" Expression is {simulation.expression.text}" if simulation.expression else "")
+        "for the synthetic rows, and Training its prediction for the training rows. Outcome adds the model's own error "
+        "to Predicted: judge risk by Outcome."
     )
+    if len(simulation.computed) > 1:
+        text += f" The series {_LABELS[1]} is the expression, worked out on the outcomes."
+    return f"{text} Expression is {simulation.computed[0].expression.text}" if simulation.computed else text
 
 
 def _input_column(variable: Variable, values: Floats) -> Column:
@@ -84,9 +104,9 @@ def _input_column(variable: Variable, values: Floats) -> Column:
     return Column(variable.name, values if as_is else as_cells(variable, values), looks, gap=None)
 
 
-def _expression_column(expression: Expression, simulation: Simulation, rows: Table, totals: Table) -> Column:
+def _expression_column(computed: Computed, rows: Table, totals: Table) -> Column:
     """Also fills `totals`, which the column's formula reads."""
-    count, result, numbers = rows.length, simulation.result, simulation.expression_numbers
+    (heading, expression, result), count, numbers = computed, rows.length, computed.numbers
 
     def address(place: Place) -> str:
         if place.kind == "total":
@@ -108,8 +128,8 @@ def _expression_column(expression: Expression, simulation: Simulation, rows: Tab
         labels = [part.fill(named).replace("_xlfn.", "") for part in expression.totals]
         totals.columns, totals.headings = [Column("", labels, style="label"), Column("", cells, GENERAL)], False
     formula, values = expression.row.fill(address), _saved(result.values, count)
-    looks = GENERAL if numbers is None else amount_format(Variable(_EXPRESSION), numbers)
-    column = Column("Expression", values, looks, align="right")
+    looks = GENERAL if numbers is None else amount_format(Variable(heading), numbers)
+    column = Column(heading, values, looks, align="right")
     if expression.row.array:
         return replace(column, values=[Formula(formula, value, array=True) for value in values])
     return replace(column, formula=formula)
@@ -121,16 +141,18 @@ def _saved(values: Sequence[Value], count: int) -> list[Plain]:
 
 def _extremes_table(simulation: Simulation, columns: Sequence[Column]) -> Table:
     """The rows with the highest and the lowest result, turned on their side. `columns` are the synthetic rows."""
-    labels = [item.name for item in simulation.inputs] + [f"Predicted {item.name}" for item in simulation.targets]
-    by, ranked = labels[len(simulation.inputs)], simulation.predicted[:, 0]
-    if simulation.expression_numbers is not None:
-        labels, by, ranked = [*labels, _EXPRESSION], "the expression", simulation.expression_numbers
-    results_first = [*reversed(range(len(simulation.inputs), len(labels))), *range(len(simulation.inputs))]
+    inputs, targets = simulation.inputs, simulation.targets
+    labels = {at: f"Predicted {item.name}" for at, item in reversed(list(enumerate(targets, len(inputs))))}
+    by, ranked = labels[len(inputs)], simulation.predicted[:, 0]
+    if simulation.computed and (numbers := simulation.computed[0].numbers) is not None:
+        labels = {len(inputs) + len(simulation.results): _LABELS[0]} | labels
+        by, ranked = "the expression", numbers
+    labels |= {at: item.name for at, item in enumerate(inputs)}
     order = np.argsort(ranked, kind="stable")[: np.isfinite(ranked).sum()]
-    made = [Column("Column", [labels[at] for at in results_first], style="label")]
+    made = [Column("Column", list(labels.values()), style="label")]
     for end, rows in (("Highest", order[::-1]), ("Lowest", order)):
         for place, row in enumerate(rows[:_EXTREMES].tolist(), 1):
-            cells = [Cell(plain(columns[at].values[row]), columns[at].format) for at in results_first]
+            cells = [Cell(plain(columns[at].values[row]), columns[at].format) for at in labels]
             made.append(Column(f"{end} {place}", cells, align="right", gap=None))
     return Table(made, f"The highest and the lowest rows, by {by}")
 

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlnn.analysis.simulation.margins import quantiles
-from xlnn.analysis.statistics import BINS, bin_edges, bin_shares
+from xlnn.analysis.statistics import BINS, bin_edges, bin_shares, repeated_rows
 from xlnn.arrays import Floats
 from xlnn.report.render.blocks import Cell, Chart, Column, Formula, Series, Table
 from xlnn.report.render.layout import plain
@@ -36,6 +35,7 @@ class Sample(NamedTuple):
     label: str
     values: Floats | str
     is_date: bool = False
+    weight: Floats | None = None
 
 
 class Steered(NamedTuple):
@@ -55,16 +55,14 @@ class Frequencies:
         self._copies = Table([], "Values that are binned beside the expression")
         self._cells = {sample.label: sample.values for sample in samples if isinstance(sample.values, str)}
         if self._cells:
-            known = [(label, values) for label, values, _ in samples if not isinstance(values, str)]
-            self._copies.columns = [
-                Column(label, quantiles(np.sort(values), _MOST_COPIED), GENERAL) for label, values in known
-            ]
-            self._cells |= {label: self._copies.ref(at) for at, (label, _) in enumerate(known)}
-        days = [values.min() for _, values, is_date in samples if is_date and not isinstance(values, str)]
+            known = {label: _copied(x, weight) for label, x, _, weight in samples if not isinstance(x, str)}
+            self._copies.columns = [Column(label, values, GENERAL) for label, values in known.items()]
+            self._cells |= {label: self._copies.ref(at) for at, label in enumerate(known)}
+        days = [values.min() for _, values, is_date, _ in samples if is_date and not isinstance(values, str)]
         dates = date_format(min(days)) if len(days) == len(samples) else None
         for name, view in self.views.items():
-            known_values = [values for _, values, _ in view if not isinstance(values, str)]
-            edges, *shares = self._counted(known_values) if len(known_values) == len(view) else self._live(view)
+            counted = [(values, weight) for _, values, _, weight in view if not isinstance(values, str)]
+            edges, *shares = self._counted(counted) if len(counted) == len(view) else self._live(view)
             self._columns += [
                 Column(name, edges, dates or GENERAL),
                 Column("First", shares[0], PERCENT),
@@ -73,9 +71,9 @@ class Frequencies:
         self._edge_format = dates or _edge_format([column.values for column in self._columns[::3]])
         self.chart_data = [self._bins, self._copies] if self._cells else [self._bins]
 
-    def _counted(self, samples: list[Floats]) -> Sequence[Floats]:
-        edges = bin_edges(samples)
-        return [edges, *(bin_shares(values, edges) for values in samples)]
+    def _counted(self, samples: list[tuple[Floats, Floats | None]]) -> Sequence[Floats]:
+        edges = bin_edges([values for values, _ in samples])
+        return [edges, *(bin_shares(values, edges, weight) for values, weight in samples)]
 
     def _live(self, view: Sequence[Sample]) -> Sequence[list[Formula]]:
         """Under the edges stand their step, and the least and the greatest value. AGGREGATE passes over errors."""
@@ -130,6 +128,12 @@ class Frequencies:
             drawn.append(Column(f"{heading} drawn", cells, looks))
         shown.columns = picked + drawn
         return shown
+
+
+def _copied(x: Floats, weight: Floats | None) -> Floats:
+    """Few enough values for formulas to count, spread as `x` is."""
+    order = np.argsort(x)
+    return x[order][repeated_rows(len(x), None if weight is None else weight[order], _MOST_COPIED)]
 
 
 def _edge_format(views: Sequence[object]) -> str:

@@ -44,6 +44,7 @@ _FORMATS = {
     **dict.fromkeys(("Expected loss ratio", "Expected gain ratio"), PERCENT),
 }
 _LIVE_FORMAT = "#,##0.000"
+_MOST_SIDE_BY_SIDE = 3
 _SHOWN_PERCENTS = (1, 5, 10, 25, 50, 75, 90, 95, 99)
 _PLACES = ("Mean", "Mode", "Minimum", "Maximum")
 """The figures that are dates where the values are."""
@@ -55,7 +56,7 @@ def statistics_blocks(samples: Sequence[Sample], limits: LimitCells) -> tuple[Bl
     advanced = [Column("Figure", list(_ADVANCED), style="label")]
     tables = Table(basic, "Basic statistics"), Table(advanced, "Advanced statistics")
     every, moments = [Column("Percentile", [percent / 100 for percent in PERCENTS], "0%", "label", align="left")], []
-    for at, (label, x, is_date) in enumerate(samples, 1):
+    for at, (label, x, is_date, weight) in enumerate(samples, 1):
         refs = {"mean": tables[0].ref(at, 0), "s": tables[0].ref(at, 1)}
         if isinstance(x, str):
             for columns, table, formulas in zip((basic, advanced), tables, (_BASIC, _ADVANCED), strict=True):
@@ -68,7 +69,7 @@ def statistics_blocks(samples: Sequence[Sample], limits: LimitCells) -> tuple[Bl
             every.append(Column(label, live, _LIVE_FORMAT, width=22, align="right"))
             moments.append(Moments(label, refs["mean"], refs["s"], None))
         else:
-            figures, quantiles = basic_statistics(x) | advanced_statistics(x), percentiles(x)
+            figures, quantiles = basic_statistics(x, weight) | advanced_statistics(x, weight), percentiles(x, weight)
             dates = date_format(x.min()) if is_date else None
             own = number_format([figures["Mean"], figures["Standard deviation"]], figures["Standard deviation"])
             for columns, formulas in ((basic, _BASIC), (advanced, _ADVANCED)):
@@ -77,7 +78,8 @@ def statistics_blocks(samples: Sequence[Sample], limits: LimitCells) -> tuple[Bl
             moments.append(Moments(label, refs["mean"], refs["s"], (figures["Mean"], figures["Standard deviation"])))
     shown = [replace(column, values=[column.values[percent - 1] for percent in _SHOWN_PERCENTS]) for column in every]
     right = [Table(shown, "Percentiles (all 99 are to the right)"), *six_sigma_tables(moments, limits)]
-    page = Beside([Stack(tables), Stack(right)])
+    halves = [Stack(tables), Stack(right)]
+    page = Beside(halves) if len(samples) <= _MOST_SIDE_BY_SIDE else Stack(halves)
     return page, Table(every, "All percentiles")
 
 
