@@ -5,6 +5,7 @@ import numpy as np
 import openpyxl
 import pytest
 from support import odd_cells, respelled
+from support.engines import edit_a_weight
 from support.random_models import PLAIN, assert_same, cells_of, radial_member, random_model, random_rows
 from support.tools import convert
 
@@ -42,7 +43,7 @@ def each_predicted(model, rows, folder):
     """By a calculator for each row, all on one stored model."""
     stored = stored_sheet(model, "NNP")
     weights = [block for block in stored.blocks if isinstance(block, Table) and block.matrix]
-    sheets = [calculator_sheet(model, f"M{at}x", np.zeros(4), weights) for at in range(len(rows))]
+    sheets = [calculator_sheet(model, f"M{at}x", np.zeros(4), weights, "FALSE") for at in range(len(rows))]
     for sheet, row in zip(sheets, rows, strict=True):
         type_over(sheet, row)
     host = computed([stored, *(replace(sheet, blocks=sheet.blocks[:2]) for sheet in sheets)], folder)
@@ -190,3 +191,11 @@ def test_only_a_short_equation_is_written_out(hidden, written):
 @pytest.mark.parametrize("case", respelled.CASES)
 def test_a_respelled_level_is_never_taken_for_a_new_one(case, tmp_path):
     respelled.check(case, lambda model, rows: each_predicted(model, rows, tmp_path))
+
+
+def test_an_edited_weight_gives_no_prediction(tmp_path):
+    sheets = model_sheets(odd_cells.telling_model(), "NNP", np.ones(4))
+    edit_a_weight(sheets[0])
+    host = computed(sheets, tmp_path)
+    assert np.isnan(predictions(host, "NNP")).all()
+    assert "The stored model was edited: undo that, or train again" in host.read("NNP_Formula").cells

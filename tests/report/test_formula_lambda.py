@@ -189,3 +189,8 @@ def test_the_formulas_keep_to_what_excel_takes():
 @pytest.mark.parametrize("engine", ["ironcalc", "cellrune"])
 def test_a_respelled_level_is_never_taken_for_a_new_one(case, engine, tmp_path):
     respelled.check(case, lambda model, rows: numbers(lambda_results(model, rows, tmp_path)[engine]))
+
+
+def test_an_edited_weight_gives_no_prediction(tmp_path):
+    for found in lambda_results(odd_cells.telling_model(), [odd_cells.USUAL], tmp_path, edited=True).values():
+        assert found == [["#VALUE!"]]

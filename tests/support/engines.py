@@ -15,11 +15,20 @@ from xlnn.report.stored.model_sheets import model_sheets
 _LIMITS = ("max_array_cells", "max_function_iterations", "max_lambda_invocations")
 
 
-def lambda_results(model, cells, folder, prefix="NNP", date1904=False, call="PREDICT({})", whole_columns=False):
+def edit_a_weight(stored):
+    table = next(block for block in stored.blocks if isinstance(block, Table) and block.matrix)
+    table.matrix.values[0, 0] += 0.01
+
+
+def lambda_results(
+    model, cells, folder, prefix="NNP", date1904=False, call="PREDICT({})", whole_columns=False, edited=False
+):
     """What <prefix>_PREDICT, or another call, gives for the block, by the name of the program. An error is its text."""
     held = [[Formula("1/0", cell) if isinstance(cell, Error) else cell for cell in row] for row in cells]
     columns = [Column("", list(values), "General") for values in zip(*held, strict=True)]
     stored = model_sheets(model, prefix, np.zeros(len(model.coding.inputs)))[0]
+    if edited:
+        edit_a_weight(stored)
     rendered = io.BytesIO()
     Rendering([Sheet("Rows", None, [Table(columns, headings=False)]), stored], date1904).save(rendered)
     given = Area("Rows", 0, 0, len(cells) - 1, len(columns) - 1)

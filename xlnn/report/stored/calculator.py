@@ -33,8 +33,9 @@ def typical_row(model: Model, x: Floats) -> Floats:
     return row
 
 
-def calculator_sheet(model: Model, prefix: str, example_row: Floats, weights: Sequence[Table]) -> Sheet:
-    """`example_row` is as in a Dataset. `weights` are the stored model's tables, which the formulas multiply by."""
+def calculator_sheet(model: Model, prefix: str, example_row: Floats, weights: Sequence[Table], edited: str) -> Sheet:
+    """`example_row` is as in a Dataset. `weights` are the stored model's tables, which the formulas multiply by, and
+    `edited` is the formula that says whether they were changed."""
     coding = model.coding
     row = np.array(example_row, dtype=float).ravel()
     row[[item.kind == "category" and value == UNKNOWN for item, value in zip(coding.inputs, row, strict=True)]] = np.nan
@@ -72,12 +73,12 @@ def calculator_sheet(model: Model, prefix: str, example_row: Floats, weights: Se
     return Sheet(
         f"{prefix}_Formula",
         "What-if calculator",
-        [_prediction(model, row, values, work), form, Text(about, "note"), *_equation(model, prefix)],
+        [_prediction(model, row, values, work, edited), form, Text(about, "note"), *_equation(model, prefix)],
         chart_data=[values, *([levels] if starts[-1] else []), Stack(work.tables)],
     )
 
 
-def _prediction(model: Model, row: Floats, values: Table, work: Workings) -> Table:
+def _prediction(model: Model, row: Floats, values: Table, work: Workings, edited: str) -> Table:
     """A row for each target, from row 7. Users' formulas refer to these cells and to the inputs: do not move them."""
     table = Table([], "Change the yellow cells, and the prediction follows")
     empty = f"SUMPRODUCT(LEN({values.ref(_TEXT)}))=0"
@@ -97,9 +98,10 @@ def _prediction(model: Model, row: Floats, values: Table, work: Workings) -> Tab
             texts.append(clipped(f"{predicted}+{scale}*{above}", -math.inf, target.high))
         for cells, text, result in zip(columns, texts, results, strict=True):
             value = Error("#N/A") if is_empty or math.isnan(result[at]) else float(result[at])
-            formula = Formula(f"IF(OR({empty},SUM({values.ref(_REFUSED)})>0),NA(),{text}{shift})", value)
+            formula = Formula(f"IF(OR({edited},{empty},SUM({values.ref(_REFUSED)})>0),NA(),{text}{shift})", value)
             cells.append(Cell(formula, _format(target)))
     notes = [
+        (edited, False, "The stored model was edited: undo that, or train again"),
         (empty, is_empty, "Give at least one value"),
         (f"ISERROR({table.ref(1, 0)})", math.isnan(results[0][0]), "See the notes beside the inputs"),
     ]

@@ -4,13 +4,15 @@ from xlnn.arrays import Floats
 from xlnn.model import Model
 from xlnn.report.render.blocks import Sheet, Table
 from xlnn.report.stored.calculator import calculator_sheet
+from xlnn.report.stored.format import range_name
 from xlnn.report.stored.lambdas import OFFERED, lambda_names
-from xlnn.report.stored.sheet import stored_sheet
+from xlnn.report.stored.sheet import edit_formula, stored_sheet
 
 
 def model_sheets(model: Model, prefix: str, example_row: Floats) -> list[Sheet]:
     stored = stored_sheet(model, prefix)
-    stored.names = {**stored.names, **lambda_names(prefix)}
+    edited = edit_formula(stored)
+    stored.names = {**stored.names, **lambda_names(prefix), range_name(prefix, "Edited"): f"_xlfn.LAMBDA({edited})"}
     stored.hidden_names = stored.names.keys() - {f"{prefix}_{name}" for name in OFFERED}
     weights = [block for block in stored.blocks if isinstance(block, Table) and block.matrix]
-    return [stored, calculator_sheet(model, prefix, example_row, weights)]
+    return [stored, calculator_sheet(model, prefix, example_row, weights, edited)]

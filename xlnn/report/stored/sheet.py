@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from xlnn.address import Area
+from xlnn.export.equation import in_full
 from xlnn.export.weights import BIAS, CHECK, NEURON
 from xlnn.model import Member, Model
 from xlnn.network.layers import BELLS, Layer
@@ -17,12 +18,14 @@ from xlnn.report.render.looks import GENERAL, GREY
 from xlnn.report.stored import format as form
 from xlnn.report.stored.listing import model_items, model_of, stored_members, tables_of
 from xlnn.report.stored.migration import VERSION_1, from_version_1
-from xlnn.report.stored.tables import Reader, listed, of_numbers, total_of
+from xlnn.report.stored.tables import Reader, listed, numbers_in, of_numbers
 
 _ABOUT = (
     "This sheet is the model itself: predictions are computed from it, so leave it as it is. To try other weights, "
     "copy their tables to another sheet, edit them there and give that range as start_from."
 )
+_ROUNDING = 1e-10
+"""A share of the numbers' sizes. Rounding them to 15 digits, or adding them in another order, moves the total less."""
 
 
 def stamp_cell(prefix: str) -> Area:
@@ -53,7 +56,7 @@ def stored_sheet(model: Model, prefix: str) -> Sheet:
     names["Weights"] = weights[0].span(-1, 1, _rows_in(weights) - form.ROWS_AROUND - 1, form.WIDTH)
     _, *body = *tables.values(), *weights
     everything = body[0].span(0, 0, _rows_in(body), form.WIDTH + 1)
-    total = Formula(f"SUM({everything})", sum(map(total_of, body)))
+    total = Formula(f"SUM({everything})", float(numbers_in(body).sum()))
     head.columns = [*head.columns, Column("Sheet total", [None, total], GENERAL, "muted")]
     greyed = {"type": "formula", "criteria": f'={head.same_row(0)}="{CHECK}"', "format": {"font_color": GREY}}
     return Sheet(
@@ -63,6 +66,14 @@ def stored_sheet(model: Model, prefix: str) -> Sheet:
         names={form.range_name(prefix, part): ref for part, ref in names.items()},
         rules=[(head.span(0, 0, _rows_in([head, *body]), form.WIDTH + 1), greyed)],
     )
+
+
+def edit_formula(stored: Sheet) -> str:
+    """TRUE once the numbers of the stored sheet no longer add up as they did."""
+    head, *body = (block for block in stored.blocks if isinstance(block, Table))
+    numbers = numbers_in(body)
+    change = f"ABS({head.ref(len(head.columns) - 1, 1)}-({in_full(numbers.sum())}))"
+    return f"IFERROR({change}>{in_full(_ROUNDING * np.abs(numbers).sum())},TRUE)"
 
 
 def _rows_in(tables: Sequence[Table]) -> int:

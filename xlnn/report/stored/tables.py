@@ -76,15 +76,15 @@ def of_numbers(title: str, headings: Sequence[str], numbers: Ints, values: Float
     return Table(columns, title, matrix=Matrix(numbers, footed[:, : len(numbers)], GENERAL))
 
 
-def total_of(table: Table) -> float:
-    """What SUM gives for the table's cells."""
-    total = float(table.matrix.headings.sum() + table.matrix.values.sum()) if table.matrix else 0.0
-    for column in table.columns:
-        if isinstance(column.values, np.ndarray):
-            total += float(column.values.sum())
+def numbers_in(tables: Sequence[Table]) -> Floats:
+    """The cells that SUM counts."""
+    parts = [part.ravel() for table in tables if table.matrix for part in (table.matrix.headings, table.matrix.values)]
+    for values in (column.values for table in tables for column in table.columns):
+        if isinstance(values, np.ndarray):
+            parts.append(values)
         else:
-            total += sum(value for value in column.values if isinstance(value, float | int))
-    return total
+            parts.append(np.array([value for value in values if isinstance(value, float | int)]))
+    return np.concatenate(parts, dtype=float)
 
 
 @dataclass
