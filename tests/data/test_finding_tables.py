@@ -133,6 +133,12 @@ def test_two_tables_need_a_choice():
         find_table(grid_of(beside(TABLE, TABLE)), wanted=["Price"])
 
 
+def test_equally_long_tables_side_by_side_are_told_by_their_first_columns():
+    same, other = ([["Town", "Tax"], *([row[0], 0.5] for row in rows)] for rows in (ROWS, ROWS[::-1]))
+    assert essence(dataset_of(find_table(grid_of(beside(TABLE, other)), wanted=["Price"]))) == CLEAN
+    assert "Tax" in find_table(grid_of(beside(TABLE, same)), wanted=["Price"]).headings
+
+
 def test_ranges_and_excel_tables():
     grid = grid_of(beside([*TABLE, ["All", 1.0, 2.0, 3.0]], SMALL, gap=0), top=2, left=1)
     declared = replace(grid, tables=(Area("Data", 2, 1, 32, 4),))

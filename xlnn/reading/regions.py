@@ -85,7 +85,9 @@ class Finder:
         return found
 
     def _used(self, rows: Ints, columns: Ints) -> Bools:
-        return self.filled.take(columns, axis=1).take(rows, axis=0)
+        """`rows` and `columns` are in rising order."""
+        used = self.filled if len(columns) == self.filled.shape[1] else self.filled.take(columns, axis=1)
+        return used if len(rows) == len(used) else used.take(rows, axis=0)
 
     def _cut(self, rows: Ints, columns: Ints, depth: int = 0) -> Iterator[Region]:
         """Cut at the empty columns, and then each strip into the tables that stand above one another."""
@@ -200,6 +202,13 @@ class Finder:
         values, _ = self._glances(side.all_rows[:_ROWS_LOOKED_AT], _spread(side.columns))
         return not values[0].any() and (4 * len(side.rows) > height or bool(values[1:, 0].any()))
 
+    def _have_keys_of_their_own(self, left: Region, right: Region) -> bool:
+        """Whether both start with a column of one heading, such as Date, and those two differ."""
+        if left.heading is None or right.heading is None:
+            return False
+        one, other = ([cell_text(cell) for cell in self.cells[it.all_rows, it.columns[0]]] for it in (left, right))
+        return heading_key(one[0]) == heading_key(other[0]) != "" and one[1:] != other[1:]
+
     def _joined(self, left: Region, right: Region) -> Region | None:
         """One table from two that only an empty column parts, if their rows go together."""
         if left.columns[-1] >= right.columns[0]:
@@ -212,6 +221,8 @@ class Finder:
             short = replace(short, rows=short.all_rows)
         left_keys, right_keys = self.keys(long.heading, left.columns), self.keys(long.heading, right.columns)
         if len(left_keys & right_keys) > 1 or left_keys & right_keys & self.wanted:
+            return None
+        if self._have_keys_of_their_own(left, right):
             return None
         rows = np.union1d(long.rows, short.rows[short.rows > long.top])
         reached = np.searchsorted(rows, short.bottom, "right")

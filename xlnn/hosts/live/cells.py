@@ -22,6 +22,7 @@ from xlnn.report.render.mark import Box
 
 CELLS_AT_ONCE = 250_000
 _ROWS_AT_ONCE = 50_000
+_ROWS_OF_FORMULAS = 50
 _SMALL_AREA = 2_000_000
 """A rectangle of this many cells is read whole, however empty it is."""
 
@@ -79,7 +80,20 @@ def read_sheet(sheet: xw.Sheet, date1904: bool) -> Grid:
         cells[start : start + step] = values = read_block(sheet, block, date1904)
         hidden |= _hidden_rows(sheet, block, values)
     tables = tuple(map(table_area, sheet.tables))
-    return Grid(area.sheet, cells, area.top, area.left, frozenset(hidden), tables, strays)
+    grid = Grid(area.sheet, cells, area.top, area.left, frozenset(hidden), tables, strays)
+    return replace(grid, formulas=_first_formulas(sheet, area))
+
+
+def _first_formulas(sheet: xw.Sheet, area: Area) -> tuple[tuple[Area, str], ...]:
+    area = replace(area, bottom=min(area.bottom, area.top + _ROWS_OF_FORMULAS - 1))
+    if _shape(area)[0] < 2:
+        return ()
+    return tuple(
+        (Area.cell(area.sheet, row, column), text[1:])
+        for row, texts in enumerate(as_rows(excel.formulas(cells_at(sheet, area))), area.top)
+        for column, text in enumerate(texts, area.left)
+        if str(text).startswith("=")
+    )
 
 
 def read_contents(sheet: xw.Sheet, area: Area, written: Sequence[Box]) -> Iterator[Filled]:
