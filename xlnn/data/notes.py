@@ -111,7 +111,9 @@ def _gap_notes(table: DataTable, settings: Settings, roles: Roles, rows: Ints) -
         left_out = roles.role[name] == "output" or settings.missing == "drop"
         if len(missing := np.flatnonzero(gaps) if left_out else rows[gaps[rows]]):
             if left_out:
-                outcome = "That row is left out" if len(missing) == 1 else "Those rows are left out"
+                outcome = (
+                    "That row is left out of training" if len(missing) == 1 else "Those rows are left out of training"
+                )
             elif roles.holds_levels(name):
                 outcome = "A gap counts as a level of its own"
             else:
