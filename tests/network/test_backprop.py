@@ -72,6 +72,19 @@ def assert_compiled_loop_is_right(architecture):
     assert epoch.errors == pytest.approx(forward(architecture.network(w), x) - y, abs=1e-11)
 
 
+@pytest.mark.parametrize("output", ["linear", "sigmoid", "softmax"])
+def test_without_numba_the_records_give_the_same_weights(monkeypatch, output):
+    rng, architecture = np.random.default_rng(0), Architecture((3, 9, 2), "tanh", output)
+    start = architecture, rng.normal(0, 0.3, architecture.count), rng.normal(size=(40, 3)), rng.uniform(size=(40, 2))
+    given = {"order": "random", "error_tolerance": 0.2, "weight_decay": 0.01}
+    compiled = after(3, *start, **given)
+    for module in "numba", "xlnn.network.per_record":
+        monkeypatch.setitem(sys.modules, module, None)
+    plain = after(3, *start, **given)
+    assert plain.weights == pytest.approx(compiled.weights, abs=1e-11)
+    assert plain.errors == pytest.approx(compiled.errors, abs=1e-11)
+
+
 def test_the_compiled_sigmoid_is_exact_over_its_whole_range():
     z = np.append(np.linspace(-60, 60, 2401), [-1e300, 1e300])[:, None]
     epoch = after(1, Architecture((1, 1), output_activation="sigmoid"), [1, 0], z, 0 * z, error_tolerance=2)
@@ -114,6 +127,7 @@ def test_adam_follows_the_published_update():
 
 
 def test_the_loop_compiles_where_no_cache_can_be_written(tmp_path):
+    pytest.importorskip("numba")
     (tmp_path / "file").touch()
     nowhere = {
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
