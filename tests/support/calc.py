@@ -38,6 +38,8 @@ _CHANGE_SHEETS = {"open", "close", "add_sheet", "delete_sheet", "copy_sheet", "s
 
 
 class Calc:
+    imitates = True
+
     def __init__(self, profile):
         if subprocess.run([need(_SYSTEM_PYTHON), "-c", "import uno"], capture_output=True, check=False).returncode:
             need("python3-uno")
@@ -46,7 +48,7 @@ class Calc:
         self.calls, self._answers = Counter(), {}
         self.fail = None
         """Called with each call's name before it is made, to raise as Excel might."""
-        self.mac = self.german = False
+        self.mac = self.german = self.lacks_lambda = False
         self.start_afresh()
 
     def start_afresh(self):
@@ -146,7 +148,7 @@ class Engine:
 
 
 class App(Native):
-    engine, pid = Engine(), 1
+    engine, pid, version = Engine(), 1, "16.0"
 
     def __init__(self, calc):
         self.__dict__.update(calc=calc, books=Books(self), active=None, alerts=[], statuses=[], status_bar=False)
@@ -171,7 +173,7 @@ class App(Native):
         self.alerts.append(prompt)
 
     def Evaluate(self, formula):
-        book = re.search(r"\[(.*?)\]", formula)[1]
+        book = re.search(r"\[(.*?)\]|$", formula)[1]
         return evaluate(self.calc, book, "", formula.replace(f"[{book}]", ""))
 
     def Goto(self, cells):
@@ -180,9 +182,8 @@ class App(Native):
         self.active = cells.sheet.book
         self.calc.call("select", *cells.place)
 
-    def CalculateFull(self):
-        for book in self.books.opened:
-            self.calc.call("calculate", book)
+    def Quit(self):
+        self.calc.count("quit")
 
 
 class Books:
@@ -211,6 +212,7 @@ class Book(Native):
         self.app, self.calc, self.name, self.fullname = app, app.calc, path.name, str(path)
         self.Path, self.Excel8CompatibilityMode = str(path.parent), path.suffix == ".xls"
         self.sheets, self.names = Sheets(self), Names(self, None)
+        self.not_calculating, self.dirty, self.recalculated = set(), set(), []
         self.filtered, self.comments, self.showing, self.titles = set(), {}, {}, []
         """What LibreOffice has no place for: the sheets under a filter, more of names, linked titles."""
 

@@ -152,6 +152,27 @@ class Sheet(Native):
     def delete(self):
         self.call("delete_sheet")
 
+    @property
+    def EnableCalculation(self):
+        self.calc.count("enable_calculation")
+        return self._name not in self.book.not_calculating
+
+    @EnableCalculation.setter
+    def EnableCalculation(self, on):
+        self.calc.count("enable_calculation")
+        if on and self._name in self.book.not_calculating:
+            self.book.dirty.add(self._name)
+        (self.book.not_calculating.discard if on else self.book.not_calculating.add)(self._name)
+
+    def Calculate(self):
+        """LibreOffice calculates a whole workbook afresh or not at all, so that is done with the last sheet."""
+        self.calc.count("calculate")
+        if self._name in self.book.dirty:
+            self.book.dirty.remove(self._name)
+            self.book.recalculated.append(self._name)
+        if self._name == self.calc.ask("sheets", self.book.name)[-1]:
+            self.calc.ask("calculate", self.book.name)
+
     def ShowAllData(self):
         self.book.filtered.remove(self._name)
 
@@ -162,6 +183,8 @@ class Sheet(Native):
 def evaluate(calc, book, sheet, formula):
     """A range without a sheet is on `sheet`. An error comes as its number."""
     assert len(formula) <= 255
+    if formula == "LAMBDA(x,x+1)(1)":  # LibreOffice has none.
+        return COM_ERROR_BASE + 2029 if calc.lacks_lambda else 2.0
     rows = re.search(r"ROW\(\$1:\$(\d+)\)", formula)
     formula = re.sub(r"(?<=[(,])(?=\$[A-Z])", lambda _: Area.cell(sheet, 0, 0).prefix, formula)
     values = calc.call("evaluate", book, formula, int(rows[1]) if rows else 1)

@@ -141,7 +141,8 @@ class LiveHost:
         excel.go_to(shown.range("A1"))
         if rendering.names:
             # The NN_ functions read the sheets that have names, and Excel does not know that they do.
-            excel.calculate_all(self._app)
+            for sheet in self._book.sheets:
+                excel.recalculate(sheet)
         self.notes += notes
         return notes
 

@@ -140,8 +140,22 @@ def go_to(cells: xw.Range) -> None:
     _do(cells.sheet.book.app.api, "goto", reference=cells.api)
 
 
-def calculate_all(app: xw.App) -> None:
-    _do(app.api, "calculate_full")
+def has_lambda(sheet: xw.Sheet) -> bool:
+    """Excel 2021 and earlier may take a name that calls LAMBDA as any unknown function, so only a trial tells."""
+    return bool(_do(sheet.book.app.api if MAC else sheet.api, "evaluate", name="LAMBDA(x,x+1)(1)") == 2)
+
+
+def recalculate(sheet: xw.Sheet) -> None:
+    """Every formula of the sheet, unless the user has turned its calculation off. CalculateFull takes all workbooks."""
+    if _get(sheet.api, "enable_calculation"):
+        _set(sheet.api, "enable_calculation", False)
+        _set(sheet.api, "enable_calculation", True)
+        _do(sheet.api, "calculate")
+
+
+def ask_to_quit(app: xw.App) -> None:
+    """xlwings' own way drops unsaved work, and then kills every Excel that shows no workbook."""
+    _do(app.api, "quit")
 
 
 def lift_filter(sheet: xw.Sheet) -> None:

@@ -1,7 +1,7 @@
 """The defined names of an open workbook."""
 
 from collections.abc import Collection
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 
 import xlwings as xw
@@ -73,14 +73,19 @@ class DefinedNames:
         }
         lambdas = {name: typed for name, typed in changed.items() if typed.startswith("=LAMBDA(")}
         self._set({name: typed for name, typed in changed.items() if name not in lambdas}, rendering, undo)
-        try:
-            with ExitStack() as undo_lambdas:
+        if not lambdas:
+            return []
+        with suppress(Exception), ExitStack() as undo_lambdas:
+            if excel.has_lambda(self._book.sheets[0]):
                 self._set(lambdas, rendering, undo_lambdas)
                 undo.push(undo_lambdas.pop_all())
-        except Exception:
-            # Excel 2019 and earlier have no LAMBDA. All else works there.
-            return ["This Excel would not store the prediction formula that needs no add-in. Use NN_PREDICT instead."]
-        return []
+                return []
+        # The formula of an earlier model must not go on giving numbers.
+        self._set({name: as_typed(NOTHING) for name in lambdas if name in self._global}, rendering, undo)
+        return [
+            "This Excel cannot store the prediction formulas that need no add-in, which takes Microsoft 365 or "
+            "Excel 2024. All else works. On Windows, use NN_PREDICT instead."
+        ]
 
     def _set(self, formulas: dict[str, str], rendering: Rendering, undo: ExitStack) -> None:
         """A new name starts as a number, which is the same in every language, so all are known before one is used."""
