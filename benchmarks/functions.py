@@ -32,7 +32,7 @@ from xlnn.hosts.live import LiveHost
 from xlnn.jobs import JOBS
 from xlnn.jobs.examples import write_example
 from xlnn.jobs.on_files import run_on_file
-from xlnn.jobs.workspace.sheet_names import stored_model
+from xlnn.jobs.workspace.stored_models import stored_model
 
 ROWS = (200, 2_000, 20_000)
 

@@ -9,6 +9,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--excel", action="store_true", help="run tests/live on real Excel, in place of LibreOffice")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Real tables, workbooks and published figures that are kept beside the repository, not in it."""

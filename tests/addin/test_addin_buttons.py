@@ -11,7 +11,7 @@ from xlnn.addin.signatures import FUNCTIONS
 from xlnn.jobs import JOBS
 
 ODD_NAME = "Größe \"$(x)\" `y` 'z' %PATH% & a=b;\t.xlsx"
-JOB_BUTTONS = [*(name for name, job in JOBS.items() if job.button), "example", "help"]
+JOB_BUTTONS = [*(name for name, job in JOBS.items() if job.button), "example", "check", "help"]
 
 
 @pytest.fixture(params=PLATFORMS)

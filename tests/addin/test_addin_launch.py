@@ -33,26 +33,30 @@ def test_a_press_finds_the_named_workbook_and_a_second_one_is_turned_away(xlwing
 
     def press(*arguments):
         presses.append(arguments)
+        assert launch.is_busy()
         launch.main("press", "run\t\ta=b\t'ü'.xlsx")
 
     monkeypatch.setattr("xlnn.addin.ribbon.press", press)
     launch.main("press", "export\t/tmp/my model.js\ta=b\t'ü'.xlsx")
     assert presses == [("export", "/tmp/my model.js")]
     assert book.set_mock_caller.called
+    assert not launch.is_busy()
     assert "still busy" in book.app.alert.call_args.args[0]
 
 
+@pytest.mark.parametrize("engine", ["_xlmac", "_xlwindows"])
 @pytest.mark.parametrize(("forget", "printed"), [("pass", "CleanUp\n"), ("launch.load_xlwings()", "")])
-def test_xlwings_runs_no_macro_as_python_ends(forget, printed):
+def test_xlwings_runs_no_macro_and_kills_no_excel_as_python_ends(engine, forget, printed):
     code = (
         "import atexit, sys, types; from xlnn.addin import launch\n"
-        "sys.modules['xlwings._xlmac'] = types.SimpleNamespace(cleanup=atexit.register(lambda: print('CleanUp')))\n"
+        f"sys.modules['xlwings.{engine}'] = types.SimpleNamespace(cleanup=atexit.register(lambda: print('CleanUp')))\n"
     )
     assert subprocess.check_output([sys.executable, "-c", code + forget], text=True) == printed
 
 
-def test_xlwings_still_has_that_hook_under_that_name():
-    source = Path(import_module("xlwings").__file__).with_name("_xlmac.py").read_text("utf-8")
+@pytest.mark.parametrize("engine", ["_xlmac", "_xlwindows"])
+def test_xlwings_still_has_that_hook_under_that_name(engine):
+    source = Path(import_module("xlwings").__file__).with_name(f"{engine}.py").read_text("utf-8")
     assert "@atexit.register\ndef cleanup():" in source
 
 

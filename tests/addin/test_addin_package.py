@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 from lxml import etree
+from olefile import OleFileIO
 from oletools.olevba import VBA_Parser
 from pyvbaanalysis import ConditionalCompilationEnvironment, analyze_office_file
 from support.tools import schema_errors
@@ -54,10 +55,20 @@ def test_the_package_is_valid(xlam):
 
 
 def test_olevba_reads_back_every_module(sources):
-    written = vba.modules() | {"ThisWorkbook": vba.part("ThisWorkbook.cls"), "Sheet1": ""}
+    written = vba.modules() | {"ThisWorkbook": vba.part("ThisWorkbook.cls"), "Sheet1": "Option Explicit\n"}
     assert set(sources) == set(written)
     for name, source in written.items():
         assert re.sub(r"(?m)^Attribute VB_.*\n", "", sources[name]) == source.replace("\n", "\r\n")
+
+
+def test_the_project_holds_no_compiled_code(xlam):
+    """[MS-OVBA] 2.3.4.1 and 2.3.4.3. Compressed source starts with the byte 1, and then a chunk whose mark is 0b011."""
+    with zipfile.ZipFile(xlam) as package:
+        storage = OleFileIO(package.read("xl/vbaProject.bin"))
+    streams = {path[-1]: storage.openstream(path).read() for path in storage.listdir() if path[0] == "VBA"}
+    project = streams.pop("_VBA_PROJECT")
+    assert (project[:5].hex(), len(project)) == ("cc61ffff00", 7)
+    assert {(stream[0], stream[2] >> 4 & 7) for stream in streams.values()} == {(1, 0b011)}
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
@@ -110,7 +121,7 @@ def test_ids_and_key_tips_do_not_repeat(ribbon):
 def test_every_button_has_a_control_with_icon_tips_and_key(ribbon):
     controls = [control for group in ribbon.iter("{*}group") for control in group]
     assert sorted(control.get("tag", "export") for control in controls) == sorted(
-        [*JOBS.keys() - {"train"}, "export", "example", "help"]
+        [*JOBS.keys() - {"train"}, "export", "example", "check", "help"]
     )
     for control in controls:
         assert {"label", "imageMso", "screentip", "supertip", "keytip"} <= set(control.keys())

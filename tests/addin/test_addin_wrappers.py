@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 import pytest
-from pyopenvba.interpreter import MISSING
+from pyopenvba.interpreter import EMPTY, MISSING, VBAArray
 from support.vba_excel import as_array, cells
 
 from xlnn.addin.signatures import ERROR_MARK, FUNCTIONS
@@ -30,8 +30,8 @@ def test_arguments_go_as_values_with_the_calling_cell_and_no_workbook(windows, f
     assert windows.formula(cell, function.name, *required, *optional) == 1.0
     name, blocks = f"xlnn.addin.functions.{function.name}", [[[1, 2], [3, 4]]] * len(required)
     assert windows.server.udf_calls == [
-        (name, [None, *blocks, *[None] * len(optional)], None, cell),
-        (name, [None, *blocks, *optional], None, cell),
+        (name, [cell, *blocks, *[None] * len(optional)], None, None),
+        (name, [cell, *blocks, *optional], None, None),
     ]
 
 
@@ -66,6 +66,39 @@ def test_whole_columns_cross_to_python_only_as_far_as_they_are_filled(windows, l
     windows.formula(windows.cells("D1"), "NN_PREDICT", windows.cells("A:B"))
     rows = windows.server.udf_calls[0][1][1]
     assert (len(rows), rows[0], rows[-1][1]) == (last, [1, 2], 4)
+
+
+def test_fit_does_not_train_in_the_function_wizard(windows):
+    cell, rows = windows.cells("D1"), windows.cells("A1:B2")
+    windows.application.in_wizard = True
+    assert windows.formula(cell, "NN_FIT", rows, rows, rows) == NA
+    assert windows.server.udf_calls == []
+    assert windows.formula(cell, "NN_PREDICT", rows) == 1.0
+
+
+@pytest.mark.parametrize("address", ["B3", "A1:B4", "A:B"])
+@pytest.mark.parametrize("place", range(3))
+def test_fit_waits_for_formulas_that_have_no_value_yet_but_not_for_blanks(start_excel, monkeypatch, address, place):
+    excel = start_excel("win64")
+    book = excel.add_book(Data=DATA | {"A4": 5.0})
+    arguments = [cells(book, "Data", address if at == place else "A1:B2") for at in range(3)]
+    assert excel.formula(cells(book, "Data", "D1"), "NN_FIT", *arguments) == 1.0
+    cells(book, "Data", "B3").vba_set("Formula", "=6+1")
+    assert excel.formula(cells(book, "Data", "D1"), "NN_FIT", *arguments) == 1.0
+    kind = type(arguments[0])
+    get = kind.vba_get
+
+    def not_yet(block, name, *more, **named):
+        value = get(block, name, *more, **named)
+        if name.lower() != "value2":
+            return value
+        if isinstance(value, VBAArray):
+            return VBAArray(value.bounds, items=[EMPTY if item == 7 else item for item in value.items])
+        return EMPTY if value == 7 else value
+
+    monkeypatch.setattr(kind, "vba_get", not_yet)
+    assert excel.formula(cells(book, "Data", "D1"), "NN_FIT", *arguments) == NA
+    assert len(excel.server.udf_calls) == 2
 
 
 def test_currency_keeps_its_digits(windows):

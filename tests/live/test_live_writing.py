@@ -92,7 +92,8 @@ def test_a_renewed_sheet_is_as_a_new_one(either, tmp_path, before, after):
     assert state(renewed) == state(new)
     assert cells_of(LiveHost(renewed), "R_Second")["B7"] == 2 * 3 * 2 * 0.5 + 100
     assert looks(renewed, tmp_path / "a.xlsx") == looks(new, tmp_path / "b.xlsx")
-    assert renewed.impl.titles == [("category", "=R_First!$B$10")]
+    if either.imitates:
+        assert renewed.impl.titles == [("category", "=R_First!$B$10")]
     ours, theirs = (book.sheets["R_First"] for book in (renewed, new))
     # Widths are compared as a ratio, since LibreOffice measures a character in whichever font it has.
     places = [(s["E1"].left / s["B1"].left, s["A30"].top, s.charts[0].top, s.charts[0].left) for s in (ours, theirs)]
@@ -192,6 +193,7 @@ def test_a_title_that_cannot_be_linked_gets_its_words(calc, book):
     assert book.impl.titles == [("category", "=1+1")]
 
 
+@pytest.mark.usefixtures("libreoffice")
 def test_hidden_and_filtered_sheets_are_renewed(calc, book):
     write(book, results(4, charts=0))
     book.sheets["R_Second"].visible = False
@@ -212,7 +214,31 @@ def test_an_array_formula_in_every_row_is_typed_once(calc, book, padding):
     assert book.sheets["R_First"]["B6:B35"].value == [100.5 * x for x in range(30)]
 
 
-def test_an_excel_without_lambda_gets_the_rest(calc, book):
+def test_an_excel_that_takes_any_name_is_asked_whether_it_has_lambda(either, tmp_path, monkeypatch):
+    book = new_book(either, tmp_path / "mine.xlsx")
+    monkeypatch.setattr(either, "lacks_lambda", True)
+    (note,) = write(book, results(4, charts=0))
+    assert "NN_PREDICT" in note
+    assert LiveHost(book).names().keys() == {"Tax", "R_Total"}
+
+    either.lacks_lambda = False
+    assert write(book, results(4, charts=0)) == []
+    either.lacks_lambda = True
+    first, second = results(5, charts=0)
+    assert write(book, [first, replace(second, names={"R_LAMBDA": "_xlfn.LAMBDA(_xlpm.a,2)"})]) == [note]
+    assert LiveHost(book).names()["R_LAMBDA"] in ("#N/A", "NA()")
+
+
+@pytest.mark.usefixtures("libreoffice")
+def test_only_this_workbook_is_recalculated_and_no_sheet_that_the_user_turned_off(either, tmp_path):
+    other, book = new_book(either, tmp_path / "other.xlsx"), new_book(either, tmp_path / "mine.xlsx")
+    book.sheets.add("Slow", after=book.sheets[0]).impl.EnableCalculation = False
+    write(book, results(4, charts=0))
+    assert (book.impl.recalculated, other.impl.recalculated) == (["Mine", "R_First", "R_Second"], [])
+    assert book.impl.not_calculating == {"Slow"}
+
+
+def test_an_excel_that_refuses_the_lambda_gets_the_rest(calc, book):
     def fail(method):
         if method == "define" and calc.calls[method] == 4:
             raise ExcelError

@@ -70,11 +70,12 @@ def test_set_up_and_two_trainings_give_the_cells_of_the_command(calc, tmp_path):
     assert book.sheet_names == [sheet.name for sheet in FileHost(path, path).sheets()]
     assert_same_cells(book, path, results)
     assert book.sheets.active.name == "NNP_Output"
-    assert any("%" in str(status) for status in calc.excel.statuses)
     assert calc.app.status_bar is False
     assert "NNP_PREDICT" in book.names
-    assert book.impl.showing["NNP_Step_Rows"] is False
-    assert "NNP_PREDICT" not in book.impl.showing
+    if calc.imitates:
+        assert any("%" in str(status) for status in calc.excel.statuses)
+        assert book.impl.showing["NNP_Step_Rows"] is False
+        assert "NNP_PREDICT" not in book.impl.showing
 
     report = book.sheets["New"]["H1"]
     report.formula = "=NNP_Validation_RMSE"
@@ -223,6 +224,7 @@ def test_example_and_help(calc, trained, monkeypatch):
     _, first, second = calc.app.books
     assert (first.name, second.name) == ("xlnn houses.xlsx", "xlnn houses 2.xlsx")
     assert "NN_Setup" in second.sheet_names
+    assert not Path(second.fullname).stat().st_mode & 0o222
     opened = []
     monkeypatch.setattr(manual, "webbrowser", SimpleNamespace(open=opened.append))
     monkeypatch.setattr(manual, "subprocess", SimpleNamespace(run=lambda command, check: opened.append(command)))

@@ -41,10 +41,10 @@ def trained(tmp_path_factory):
 
 
 @pytest.fixture
-def call(monkeypatch):
+def call(calc, monkeypatch):
     for cache in "_models", "_fits", "_rankings", "_unnamed":
         monkeypatch.setattr(models, cache, models.Recent(4))
-    return serve(monkeypatch)
+    return serve(monkeypatch, calc.imitates)
 
 
 @pytest.fixture

@@ -11,11 +11,13 @@ import pytest
 
 
 def need(program):
-    """The program's path. Without it, the test is skipped on a user's machine and fails in CI."""
-    path = shutil.which(program)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
-    return path
+    """The program's path."""
+    return shutil.which(program) or lacking(f"{program} is not installed")
+
+
+def lacking(what):
+    """Skips the test on a user's machine, and fails it in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
 
 
 _RECALCULATE_ON_LOAD = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">

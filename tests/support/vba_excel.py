@@ -99,7 +99,7 @@ class Server(VBAObject):
     @method
     def CallUDF(self, module, name, arguments, workbook, caller):
         self.Module(module)
-        self.udf_calls.append((f"{module}.{name}", plain(arguments), plain(workbook), caller))
+        self.udf_calls.append((f"{module}.{name}", plain(arguments), plain(workbook), plain(caller)))
         return as_array(self.answer(*self.udf_calls[-1]))
 
 
@@ -165,9 +165,29 @@ def _local(path):
     return Path(path.replace("\\", "/"))
 
 
+class _Toolbar(VBAObject):
+    """Stands for its buttons too."""
+
+    def __init__(self, enabled):
+        self.enabled = enabled
+
+    @method
+    def Controls(self, number):
+        return self
+
+    @member
+    def Enabled(self):
+        return self.enabled
+
+
 class _Application(Application):
     vba_type_name = "Application"
-    caller, saved_as = VBAErrorValue(2023), False
+    caller, saved_as, in_wizard = VBAErrorValue(2023), False, False
+
+    @method
+    def CommandBars(self, name):
+        assert name == "Standard"
+        return _Toolbar(not self.in_wizard)
 
     @member
     def Caller(self):

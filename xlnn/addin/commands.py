@@ -6,13 +6,18 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from xlnn.addin.check_report import write_report
 from xlnn.addin.package import addin_bytes, is_addin
 from xlnn.addin.systems import IMPORTS, System, mac_log, own_folder, python_command, this_system
 from xlnn.jobs.output_file import output_file
 from xlnn.problems import Problem, Problems
 
-_AGAIN = "Close Excel and run  xlnn addin install."
+if TYPE_CHECKING:
+    import xlwings
+
+_AGAIN = "Close Excel and install xlnn again: double-click Install xlnn, or run  xlnn addin install."
 
 
 def build(out: Path, overwrite: bool = False) -> str:
@@ -36,7 +41,7 @@ def install() -> str:
             file.write_bytes(content)
     return (
         f"Installed {system.addin}, for the Python at {sys.executable}.\n"
-        "Restart Excel, and look for the Neural Net tab. To try it all in a minute, run  xlnn addin check."
+        "Restart Excel, and look for the Neural Net tab. Its Check button tries it all in a minute."
     )
 
 
@@ -56,21 +61,36 @@ def remove() -> str:
     return "Removed the add-in. Its tab is gone when Excel next starts; your workbooks keep their models."
 
 
-def check() -> str:
-    system = this_system()
+def check(report: Path | None = None, overwrite: bool = False, app: "xlwings.App | None" = None) -> str:
+    """`app` is the Excel whose Check button was pressed. The `report` is written whether or not a step fails."""
+    lines: list[str] = []
+    failed = False
+    try:
+        for step in _steps(this_system(), app):
+            lines.append(f"ok  {step}")
+        lines.append("The add-in works.")
+    except Problem as problem:
+        lines.append(str(problem))
+        failed = True
+    if report:
+        write_report(report, lines, overwrite)
+        lines.append(f"To report a fault, send {report}. It holds versions and these lines, and none of your data.")
+    if failed:
+        raise Problem("\n".join(lines))
+    return "\n".join(lines)
+
+
+def _steps(system: System, app: "xlwings.App | None") -> Iterator[str]:
     with Problems() as problems:
         with problems.noting(), _using_files():
             _check_files(system)
         with problems.noting():
             _check_python()
-    from xlnn.addin.proof import prove_in_excel
+    yield f"{system.addin} is installed and up to date."
+    yield f"{sys.executable} imports xlnn."
+    from xlnn.addin import proof
 
-    lines = [
-        f"{system.addin} is installed and up to date.",
-        f"{sys.executable} imports xlnn.",
-        *prove_in_excel(system.addin),
-    ]
-    return "\n".join([*(f"ok  {line}" for line in lines), "The add-in works."])
+    yield from proof.prove_from_outside() if app is None else proof.prove_from_button(app)
 
 
 def _check_files(system: System) -> None:

@@ -42,13 +42,16 @@ class _Refused(Exception):
 
 
 def _worksheet_function(function: Callable[..., Rows]) -> Callable[..., Rows]:
-    """Registers it with xlwings, with no conversion of its own, and turns bad input into an error value."""
+    """Registers it with xlwings, with no conversion of the values, and turns bad input into an error value.
+
+    xlwings fills in an argument named `caller` by itself, but never lets go of that cell, so Excel could not end.
+    """
 
     @wraps(function)
-    def guarded(caller: xw.Range, *arguments: object) -> Rows:
+    def guarded(origin: xw.Range, *arguments: object) -> Rows:
         try:
             return function(
-                caller, *(None if type(given) is int and given == _LEFT_OUT else given for given in arguments)
+                origin, *(None if type(given) is int and given == _LEFT_OUT else given for given in arguments)
             )
         except _Refused as refused:
             return [[refused.args[0]]]
@@ -57,19 +60,20 @@ def _worksheet_function(function: Callable[..., Rows]) -> Callable[..., Rows]:
 
     (declared,) = (item for item in FUNCTIONS if item.name == function.__name__)
     registered: Callable[..., Rows] = xw.ret("raw")(xw.func(guarded))
-    for name in ("caller", *(argument.name for argument in declared.arguments)):
-        registered = xw.arg(name, "raw")(registered)
+    registered = xw.arg("origin", xw.Range)(registered)
+    for argument in declared.arguments:
+        registered = xw.arg(argument.name, "raw")(registered)
     return registered
 
 
 @_worksheet_function
-def NN_PREDICT(caller: xw.Range, rows: object, model: object = None) -> Rows:
-    return _predicted(caller, _found(model_for, caller, model), _cells(rows))
+def NN_PREDICT(origin: xw.Range, rows: object, model: object = None) -> Rows:
+    return _predicted(origin, _found(model_for, origin, model), _cells(rows))
 
 
 @_worksheet_function
-def NN_INTERVAL(caller: xw.Range, rows: object, level: object = None, model: object = None) -> Rows:
-    stored = _found(model_for, caller, model)
+def NN_INTERVAL(origin: xw.Range, rows: object, level: object = None, model: object = None) -> Rows:
+    stored = _found(model_for, origin, model)
     level = DECLARED["interval_level"].default if level is None else level
     if not isinstance(level, float | int):
         raise _Refused(_WRONG_VALUE)
@@ -77,43 +81,43 @@ def NN_INTERVAL(caller: xw.Range, rows: object, level: object = None, model: obj
         raise _Refused(_NOT_AVAILABLE)
     if not stored.intervals.levels[0] <= level <= stored.intervals.levels[-1]:
         raise _Refused(_WRONG_NUMBER)
-    new = _read(caller, stored, _cells(rows))
-    bounds = np.stack(stored.interval(new.x, level), axis=2) - _shifts(caller, stored.targets)[:, None]
+    new = _read(origin, stored, _cells(rows))
+    bounds = np.stack(stored.interval(new.x, level), axis=2) - _shifts(origin, stored.targets)[:, None]
     headings = [f"{side}: {target.name}" for target in stored.targets for side in ("Lower", "Upper")]
     return _spilled(bounds.reshape(len(new.x), len(headings)), new, headings)
 
 
 @_worksheet_function
-def NN_SCORE(caller: xw.Range, metric: object, partition: object = None, model: object = None) -> Rows:
+def NN_SCORE(origin: xw.Range, metric: object, partition: object = None, model: object = None) -> Rows:
     label, parts = _one_of(metric, LABELS), PARTITIONS[::-1] if partition is None else [_one_of(partition, PARTITIONS)]
-    model_name = _found(model_name_for, caller, model)
+    model_name = _found(model_name_for, origin, model)
 
     def figure(part: str, label: str) -> object:
         # Adding 0 makes a value of the reference, and an error of n/a.
-        value = excel.evaluate_beside(caller, f"{model_name}_{part.title()}_{label}+0")
+        value = excel.evaluate_beside(origin, f"{model_name}_{part.title()}_{label}+0")
         return value if isinstance(value, float) else _NOT_AVAILABLE
 
     return [[next((figure(part, label) for part in parts if figure(part, "SSE") != _NOT_AVAILABLE), _NOT_AVAILABLE)]]
 
 
 @_worksheet_function
-def NN_IMPORTANCE(caller: xw.Range, model: object = None) -> Rows:
-    stored, model_name = _found(model_for, caller, model), _found(model_name_for, caller, model)
+def NN_IMPORTANCE(origin: xw.Range, model: object = None) -> Rows:
+    stored, model_name = _found(model_for, origin, model), _found(model_name_for, origin, model)
     try:
-        return [list(row) for row in ranking_of(stored, caller, model_name)]
+        return [list(row) for row in ranking_of(stored, origin, model_name)]
     except Problem:
         return [[_NOT_AVAILABLE]]
 
 
 @_worksheet_function
-def NN_FIT(caller: xw.Range, known_y: object, known_x: object, new_x: object, effort: object = None) -> Rows:
+def NN_FIT(origin: xw.Range, known_y: object, known_x: object, new_x: object, effort: object = None) -> Rows:
     # As in TREND, known values in a row mean that each variable is a row.
     across = len(as_rows(known_y)) == 1
     y, x, new = (_turned(as_rows(given)) if across else as_rows(given) for given in (known_y, known_x, new_x))
     if len(y) != len(x):
         raise _Refused(_WRONG_REFERENCE)
     y = _cells(y)
-    rows = _predicted(caller, fitted_to(y, _cells(x[: len(y)]), _name(effort)), _cells(new))
+    rows = _predicted(origin, fitted_to(y, _cells(x[: len(y)]), _name(effort)), _cells(new))
     return _turned(rows) if across else rows
 
 
@@ -121,10 +125,10 @@ def _turned(rows: Rows) -> Rows:
     return [list(column) for column in zip(*rows, strict=True)]
 
 
-def _found(look_up: Callable[[xw.Range, str | None], Found], caller: xw.Range, model: object) -> Found:
+def _found(look_up: Callable[[xw.Range, str | None], Found], origin: xw.Range, model: object) -> Found:
     wanted = _name(model)
     try:
-        return look_up(caller, wanted)
+        return look_up(origin, wanted)
     except Problem:
         raise _Refused(_WRONG_REFERENCE) from None
 
@@ -151,13 +155,13 @@ def _cells(value: Any) -> Rows:
     return [[cell if type(cell) is float else plain_cell(cell) for cell in row] for row in rows]
 
 
-def _predicted(caller: xw.Range, model: Model, cells: Rows) -> Rows:
-    new = _read(caller, model, cells)
+def _predicted(origin: xw.Range, model: Model, cells: Rows) -> Rows:
+    new = _read(origin, model, cells)
     headings = [f"Prediction: {target.name}" for target in model.targets]
-    return _spilled(model.predict(new.x) - _shifts(caller, model.targets), new, headings)
+    return _spilled(model.predict(new.x) - _shifts(origin, model.targets), new, headings)
 
 
-def _read(caller: xw.Range, model: Model, cells: Rows) -> NewRows:
+def _read(origin: xw.Range, model: Model, cells: Rows) -> NewRows:
     """`Value2` gives a date as its day count. That will do, except in the 1904 system and as a level."""
     coding = model.coding
     new = read_cells(coding, cells)
@@ -166,7 +170,7 @@ def _read(caller: xw.Range, model: Model, cells: Rows) -> NewRows:
         for position, item in enumerate(coding.inputs)
         if item.kind == "date" or (item.levels and _ISO_DATE.match(item.levels[0]))
     }
-    date1904 = bool(dated) and _is_1904(caller)
+    date1904 = bool(dated) and _is_1904(origin)
     if not date1904 and not any(coding.inputs[position].levels for position in dated):
         return new
     inputs = [coding.positions.get(heading_key(cell_text(cell))) for cell in cells[0]]
@@ -177,13 +181,13 @@ def _read(caller: xw.Range, model: Model, cells: Rows) -> NewRows:
     return read_cells(coding, cells)
 
 
-def _is_1904(caller: xw.Range) -> bool:
-    return bool(excel.evaluate_beside(caller, "YEAR(1)") == 1904)
+def _is_1904(origin: xw.Range) -> bool:
+    return bool(excel.evaluate_beside(origin, "YEAR(1)") == 1904)
 
 
-def _shifts(caller: xw.Range, targets: Sequence[Variable]) -> Floats:
+def _shifts(origin: xw.Range, targets: Sequence[Variable]) -> Floats:
     """What each target's values in the model are ahead of those in the workbook, which may count days from 1904."""
-    shifted = [target.kind == "date" and _is_1904(caller) for target in targets]
+    shifted = [target.kind == "date" and _is_1904(origin) for target in targets]
     return np.array([DAYS_FROM_1900_TO_1904 * its for its in shifted], float)
 
 

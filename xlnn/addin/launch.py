@@ -3,6 +3,8 @@
 import atexit
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +16,11 @@ _EXTRAS = ("matplotlib", "plotly", "polars", "pandas", "PIL")
 
 
 def load_xlwings() -> None:
-    """Without its extras, and without its habit on a Mac of ending by running a macro named CleanUp, whosever it is."""
+    """Without its extras, and without what it does as Python ends.
+
+    On a Mac, it would run a macro named CleanUp, whosever it is. On Windows, it would kill every Excel that shows no
+    workbook.
+    """
     hidden = [name for name in _EXTRAS if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
@@ -22,8 +28,9 @@ def load_xlwings() -> None:
     finally:
         for name in hidden:
             del sys.modules[name]
-    if engine := sys.modules.get("xlwings._xlmac"):
-        atexit.unregister(engine.cleanup)
+    for name in "xlwings._xlmac", "xlwings._xlwindows":
+        if engine := sys.modules.get(name):
+            atexit.unregister(engine.cleanup)
 
 
 def main(action: str, request: str) -> None:
@@ -43,18 +50,33 @@ def main(action: str, request: str) -> None:
 
 def _press_alone(app: "xlwings.App", button: str, argument: str) -> None:
     """Excel for Mac does not wait for Python, so a second click could write to the sheets beside the first."""
-    import fcntl
-
     from xlnn.addin.ribbon import press
     from xlnn.hosts.live import excel
+
+    with _turn() as granted:
+        if granted:
+            press(button, argument)
+        else:
+            excel.alert(app, "xlnn is still busy with the last button. Wait until the status bar is clear.", "info")
+
+
+def is_busy() -> bool:
+    """Whether a button is at work, on a Mac."""
+    with _turn() as granted:
+        return not granted
+
+
+@contextmanager
+def _turn() -> Iterator[bool]:
+    import fcntl
 
     with Path(__file__).open("rb") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            granted = True
         except BlockingIOError:
-            excel.alert(app, "xlnn is still busy with the last button. Wait until the status bar is clear.", "info")
-        else:
-            press(button, argument)
+            granted = False
+        yield granted
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from string import Template
 
 from lxml import etree
 from pyopenvba import ExcelFile
+from pyopenvba.cfb import CFB
 
 from xlnn.addin import vba
 from xlnn.jobs import JOBS
@@ -21,6 +22,8 @@ _RIBBON_RELATIONSHIP = (
     '<Relationship Id="ribbon" Type="http://schemas.microsoft.com/office/2007/relationships/ui/extensibility"'
     f' Target="{_RIBBON}"/>'
 )
+_NO_COMPILED_CODE = bytes.fromhex("CC61 FFFF 00 0100")
+"""[MS-OVBA] 2.3.4.1: with version 0xFFFF and no cache, every Excel compiles the source afresh."""
 _PROPERTIES = (
     '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
     '<cp:coreProperties xmlns:cp="http://schemas.openxmlformats.org/package/2006/metadata/core-properties"'
@@ -32,6 +35,9 @@ _PROPERTIES = (
 def addin_bytes() -> bytes:
     """The add-in's file: the same bytes on every run and every system."""
     parts = _parts_with_vba()
+    storage = CFB.from_bytes(parts["xl/vbaProject.bin"])
+    storage.write_stream_in_storage("VBA", "_VBA_PROJECT", _NO_COMPILED_CODE)
+    parts["xl/vbaProject.bin"] = storage.to_bytes()
     parts[_RIBBON] = ribbon_xml().encode()
     end = "</Relationships>"
     parts["_rels/.rels"] = parts["_rels/.rels"].decode().replace(end, _RIBBON_RELATIONSHIP + end).encode()
@@ -83,6 +89,8 @@ def _parts_with_vba() -> dict[str, bytes]:
             for name, source in vba.modules().items():
                 project.add_module(name, source.replace("\n", "\r\n"))
             book.set_module("ThisWorkbook", vba.part("ThisWorkbook.cls").replace("\n", "\r\n"))
+            # Setting a module's source drops its compiled code.
+            book.set_module("Sheet1", "Option Explicit\r\n")
             book.save(filled)
         with zipfile.ZipFile(filled) as package:
             return {name: package.read(name) for name in package.namelist()}

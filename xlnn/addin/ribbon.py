@@ -55,6 +55,11 @@ def _act(book: xw.Book, host: LiveHost, button: str, argument: str) -> list[str]
             from xlnn.addin.manual import open_manual
 
             open_manual()
+        case "check":
+            from xlnn.addin.check_report import default_report
+            from xlnn.addin.commands import check
+
+            return [check(default_report(), app=book.app)]
         case "example":
             _open_example(book.app, argument or _DEFAULT_EXAMPLE)
         case "export":
@@ -122,6 +127,8 @@ def _open_example(app: xw.App, name: str) -> None:
     files = (f"xlnn {name}{f' {number}' if number > 1 else ''}.xlsx" for number in count(1))
     path = Path(tempfile.mkdtemp(dir=excel.scratch_folder()), next(f for f in files if f.casefold() not in taken))
     write_example(name, path)
+    # Excel for Mac takes no notice of read_only.
+    path.chmod(0o444)
     app.books.open(path, read_only=True, add_to_mru=False)
 
 

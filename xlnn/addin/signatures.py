@@ -20,6 +20,8 @@ class Function(NamedTuple):
     name: str
     help: str
     arguments: tuple[Argument, ...]
+    slow: bool = False
+    """Whether VBA keeps from Python the calls whose result Excel would throw away."""
 
 
 _ROWS = Argument(
@@ -55,5 +57,6 @@ FUNCTIONS = (
             Argument("new_x", "The inputs to predict from, in the same columns.", open_ended=True),
             Argument("effort", "quick, standard or thorough. Default: standard.", True),
         ),
+        slow=True,
     ),
 )

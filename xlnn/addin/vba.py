@@ -49,9 +49,10 @@ def _from_xlwings(source: str) -> str:
 def _wrapper(function: Function, on_mac: bool) -> str:
     name, names = function.name, [argument.name for argument in function.arguments]
     parameters = ", ".join(f"{'Optional ' * each.optional}{each.name} As Variant" for each in function.arguments)
-    # xlwings puts the calling cell in the first place.
     read = (f"{'RowsOf' if each.open_ended else 'ValueOf'}({each.name})" for each in function.arguments)
-    values = ", ".join(["Empty", *read])
+    values = ", ".join(["CallingCell()", *read])
+    early = " Or ".join(["InWizard()", *(f"IsUncalculated({each})" for each in names)])
+    wait = f"If {early} Then {name} = CVErr(xlErrNA): Exit Function\n        " if function.slow else ""
     return f"""\
 Public Function {name}({parameters}) As Variant
 Attribute {name}.VB_Description = {_literal(function.help)}
@@ -59,7 +60,7 @@ Attribute {name}.VB_Description = {_literal(function.help)}
     #If Mac Then
         {name} = {f"Mac_{name}({', '.join(names)})" if on_mac else "CVErr(xlErrNA)"}
     #Else
-        {name} = FromPython("{name}", Array({values}))
+        {wait}{name} = FromPython("{name}", Array({values}))
     #End If
     Exit Function
 Failed:

@@ -115,17 +115,26 @@ def _run_other(args: Namespace) -> int:
         write_example(args.name, book, overwrite)
         print(f"Saved {book}. Its first sheet says what to do. Without the add-in, train with: xlnn run {book}")
     elif args.command == "addin":
-        from xlnn.addin import commands
-
-        if args.out and args.action != "build":
-            raise Problem(f"--out has no effect on addin {args.action}. Leave it out, or use addin build.")
-        builds = args.action == "build"
-        print(commands.build(args.out or Path("xlnn.xlam"), overwrite) if builds else getattr(commands, args.action)())
+        print(_run_addin(args.action, args.out, vars(args).get("report", False), overwrite))
     else:
         from xlnn import __version__
 
         print(f"xlnn {__version__}" if args.version else parser().format_help())
     return 0
+
+
+def _run_addin(action: str, out: Path | None, report: bool, overwrite: bool) -> str:
+    from xlnn.addin import check_report, commands
+
+    if action == "check":
+        return commands.check(out or (check_report.default_report() if report else None), overwrite)
+    if report:
+        raise Problem(f"--report has no effect on addin {action}. Leave it out, or use addin check.")
+    if action == "build":
+        return commands.build(out or Path("xlnn.xlam"), overwrite)
+    if out:
+        raise Problem(f"--out has no effect on addin {action}. Leave it out, or use addin build.")
+    return commands.install() if action == "install" else commands.remove()
 
 
 def _as_json(outcome: Outcome) -> dict[str, object]:

@@ -31,6 +31,13 @@ Public Function RowsOf(argument As Variant) As Variant
     End If
 End Function
 
+Public Function UsedPart(ByVal block As Range) As Range
+    ' Whole columns, as far as the sheet is in use.
+    Set UsedPart = block
+    If block.Rows.Count < block.Worksheet.Rows.Count Then Exit Function
+    Set UsedPart = block.Resize(block.Worksheet.UsedRange.Row + block.Worksheet.UsedRange.Rows.Count - 1)
+End Function
+
 Public Function FilledPart(ByVal block As Range) As Range
     ' Whole columns, as in A:D, end at their last row that holds anything, which is found by halving.
     Dim low As Long, high As Long, middle As Long, total As Double
@@ -38,7 +45,7 @@ Public Function FilledPart(ByVal block As Range) As Range
     high = block.Rows.Count
     If high = block.Worksheet.Rows.Count Then
         low = 1
-        high = block.Worksheet.UsedRange.Row + block.Worksheet.UsedRange.Rows.Count - 1
+        high = UsedPart(block).Rows.Count
         total = Application.WorksheetFunction.CountA(block.Resize(high))
         Do While low < high
             middle = (low + high) \ 2

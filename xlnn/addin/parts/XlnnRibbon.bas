@@ -3,7 +3,12 @@
 Option Explicit
 
 Public Sub XlnnAddIn_RibbonButton(control As IRibbonControl)
-    If HasWorkbook(control.Tag) Then Press control.Tag, ""
+    XlnnAddIn_Press control.Tag
+End Sub
+
+' The check presses Train through this.
+Public Sub XlnnAddIn_Press(ByVal button As String)
+    If HasWorkbook(button) Then Press button, ""
 End Sub
 
 Public Sub XlnnAddIn_RibbonExport(control As IRibbonControl)
@@ -24,7 +29,7 @@ End Sub
 Private Function HasWorkbook(ByVal button As String) As Boolean
     If Not Application.ActiveWorkbook Is Nothing Then
         HasWorkbook = True
-    ElseIf button = "example" Or button = "help" Then
+    ElseIf button = "example" Or button = "check" Or button = "help" Then
         ' Python finds this Excel through a workbook.
         Application.Workbooks.Add
         HasWorkbook = True
@@ -43,7 +48,8 @@ End Sub
 
 Private Sub TellFailure(ByVal cause As String)
     Application.StatusBar = False
-    Tell "xlnn could not reach Python. Run  xlnn addin check  in a terminal to see what to mend." & vbLf & vbLf & cause
+    Tell "xlnn could not reach Python. To see what to mend, run  xlnn addin check  in a terminal, " & _
+        "or double-click Check xlnn if you installed from the ZIP." & vbLf & vbLf & cause
 End Sub
 
 Private Sub Tell(ByVal message As String)

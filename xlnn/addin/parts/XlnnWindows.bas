@@ -25,7 +25,7 @@ Public Sub XLPyLoadDLL()
     ' Going on without it would have Windows look for a DLL of that name in the working directory.
     If LoadLibraryW(StrPtr(dllPath)) = 0 Then
         Err.Raise 1001, "xlnn", "Could not load " & dllPath & ". If xlwings or Python has changed, " & _
-            "close Excel and run  xlnn addin install  again."
+            "close Excel and double-click Install xlnn, or run  xlnn addin install."
     End If
     serverCommand = settings(0)
 End Sub
@@ -42,7 +42,7 @@ Private Function SettingsText() As String
     path = CreateObject("WScript.Shell").ExpandEnvironmentStrings("%USERPROFILE%") & "\.xlnn\python.txt"
     Set files = CreateObject("Scripting.FileSystemObject")
     If Not files.FileExists(path) Then
-        Err.Raise 1001, "xlnn", path & " is missing. Close Excel and run  xlnn addin install."
+        Err.Raise 1001, "xlnn", path & " is missing. Close Excel and double-click Install xlnn, or run  xlnn addin install."
     End If
     Set stream = files.OpenTextFile(path, FOR_READING, False, AS_UTF16)
     SettingsText = stream.ReadAll
@@ -115,7 +115,37 @@ Public Function FromPython(ByVal functionName As String, arguments As Variant) A
     Dim python As Object
     Set python = PythonForCells()
     ' No workbook goes in the fourth place, since xlwings would run its sheets named *.py.
-    FromPython = WithErrors(python.CallUDF("xlnn.addin.functions", CStr(functionName), arguments, Empty, CallingCell()))
+    FromPython = WithErrors(python.CallUDF("xlnn.addin.functions", CStr(functionName), arguments, Empty, Empty))
+End Function
+
+Public Function InWizard() As Boolean
+    ' The function wizard calculates at every key. Excel turns its old toolbar off while the wizard is open.
+    On Error GoTo Unknown
+    InWizard = Not Application.CommandBars("Standard").Controls(1).Enabled
+Unknown:
+End Function
+
+Public Function IsUncalculated(argument As Variant) As Boolean
+    ' A formula that still waits for its turn reads as empty. Excel calls the function again once it has a value.
+    Dim block As Range, values As Variant, formulas As Variant, i As Long, j As Long
+    If Not IsObject(argument) Then Exit Function
+    ' A protected sheet may hide its formulas.
+    On Error GoTo Unknown
+    Set block = UsedPart(argument)
+    values = block.Value2
+    formulas = block.Formula
+    If Not IsArray(values) Then
+        IsUncalculated = IsEmpty(values) And Len(formulas) > 0
+        Exit Function
+    End If
+    For i = 1 To UBound(values, 1)
+        For j = 1 To UBound(values, 2)
+            If IsEmpty(values(i, j)) Then
+                If Len(formulas(i, j)) > 0 Then IsUncalculated = True: Exit Function
+            End If
+        Next j
+    Next i
+Unknown:
 End Function
 
 Private Function WithErrors(ByVal result As Variant) As Variant

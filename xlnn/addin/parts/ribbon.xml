@@ -29,6 +29,9 @@
           <button id="xlnnExample" tag="example" label="Example" keytip="A" size="large" imageMso="TableInsertExcel"
                   onAction="XlnnAddIn_RibbonButton" screentip="Open an example"
                   supertip="Opens a workbook with made-up data, ready to train."/>
+          <button id="xlnnCheck" tag="check" label="Check" keytip="K" size="large" imageMso="AcceptInvitation"
+                  onAction="XlnnAddIn_RibbonButton" screentip="Check the installation"
+                  supertip="Trains an example in a workbook of its own, and writes a report that you can send."/>
           <button id="xlnnHelp" tag="help" label="Help" keytip="H" size="large" imageMso="Help"
                   onAction="XlnnAddIn_RibbonButton" screentip="Help" supertip="Opens xlnn's manual."/>
         </group>
