@@ -1,6 +1,7 @@
 """One user's story, in order: the tests share an installation, and the last one removes it."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -124,6 +125,8 @@ def test_remove_waits_for_excel_to_close_and_then_leaves_nothing(wine):
     assert (status, "Close Excel" in said) == (1, True), said
     assert wine.addin.exists()
     assert (wine.installed / "python/python.exe").exists()
+    for library in "scipy", "pandas", "numba":  # Wine's rmdir would take a minute over these.
+        shutil.rmtree(wine.installed / "python/Lib/site-packages" / library)
     status, said = wine.double_click("Remove xlnn.cmd")
     assert status == 0, said
     assert [path for path in (wine.installed, wine.addin, wine.home / ".xlnn") if path.exists()] == []

@@ -68,7 +68,7 @@ def _gather_wheels(version: str, scratch: Path) -> Path:
 
 def _run(module: str, *arguments: str | Path) -> None:
     if subprocess.call([sys.executable, "-m", module, "--quiet", *arguments]):
-        sys.exit(f'{module} failed, so no ZIP was built. If it is missing, run  pip install {module}.')
+        sys.exit(f"{module} failed, so no ZIP was built. If it is missing, run  pip install {module}.")
 
 
 if __name__ == "__main__":
