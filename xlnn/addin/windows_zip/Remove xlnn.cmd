@@ -10,6 +10,7 @@ if exist "%folder%\python\python.exe" (
     )
 )
 reg delete HKCU\Software\Microsoft\Windows\CurrentVersion\Uninstall\xlnn /f >nul 2>&1
+if exist "%folder%-earlier" rmdir /s /q "%folder%-earlier"
 rem This file may be in that folder. A block is read whole before it runs.
 (
     if exist "%folder%" rmdir /s /q "%folder%"
