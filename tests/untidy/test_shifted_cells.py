@@ -23,7 +23,7 @@ NUMBERS = [["a", "b", "c", "Price"], *np.random.default_rng(0).uniform(1, 9, (60
 def read(rows, separator=",", changes={}):  # noqa: B006
     """`changes` are whole lines, by their number."""
     lines = [changes.get(number, separator.join(map(str, row))) for number, row in enumerate(rows, 1)]
-    Path("t.csv").write_text("\n".join(lines) + "\n", "utf-8")
+    Path("t.csv").write_text("\n".join(lines) + "\n", "utf-8", newline="")
     return find_table(read_text(Path("t.csv")))
 
 
@@ -53,6 +53,11 @@ def test_a_real_cell_of_several_lines_is_read(cell, column):
     rows = [[*[row[0], row[2]][:column], row[1], *[row[0], row[2]][column:]] for row in PIPES]
     table = read(rows, changes={51: ",".join(cells)})
     assert (len(table), table.columns[column][49]) == (200, cell)
+
+
+def test_a_lone_carriage_return_inside_a_text_ends_no_line():
+    table = read(PIPES, changes={9: "2.5,big\rone,960"})
+    assert (len(table), table.columns[1][7]) == (200, "big one")
 
 
 def test_an_inch_mark_alone_is_a_character():
@@ -87,6 +92,12 @@ def test_a_short_line_is_refused_or_keeps_its_columns(line, absent, separator):
 def test_lines_that_plainly_end_early_are_read():
     rows = [[*row, "sold twice"] if n % 9 == 1 else row for n, row in enumerate(ROWS)]
     assert essence(dataset_of(read([[*HEADINGS, "Notes"], *rows, ["Source: the town hall"]]))) == CLEAN
+
+
+def test_an_extra_cell_is_noticed_even_if_the_last_is_empty():
+    assert len(read([HEADINGS, *ROWS], changes={7: "Ash,50.5,3,2000,"})) == 30
+    with pytest.raises(Problem, match=r"Line 7 .* too far right"):
+        read([HEADINGS, *ROWS], changes={7: "Ash,50,5,3,"})
 
 
 def test_a_doubled_tab_is_named():

@@ -102,9 +102,16 @@ def test_a_file_gives_the_clean_tables_model_and_predictions(command, clean, kin
 
 
 def test_untidy_new_rows_are_scored_on_a_sheet(command, clean):
-    book, sse, _ = clean
-    printed = command("score", book, "--new-data", FILES["German text"](), "--out", "scored.xlsx", "--json")
-    assert json.loads(printed)["scores"]["new"]["sse"] == pytest.approx(sum(sse.values()))
+    def sse(rows, **saving):
+        """With the sizes in another order, or these would be the training rows, which get no score."""
+        sizes = [row[2] for row in rows[:0:-1]]
+        new = text_file(
+            [HEADINGS, *([*row[:2], size, *row[3:]] for row, size in zip(rows[1:], sizes, strict=True))], **saving
+        )
+        printed = command("score", clean[0], "--new-data", new, "--out", "scored.xlsx", "--json")
+        return json.loads(printed)["scores"]["new"]["sse"]
+
+    assert sse(GERMAN, encoding="cp1252", delimiter=";") == sse(TABLE) > 0
 
 
 @pytest.mark.parametrize("rows", [GERMAN, AMERICAN, [*TABLE, TOTAL]])

@@ -12,7 +12,7 @@ from xlnn.reading.footers import left_out_notes, not_records
 from xlnn.reading.formulas import prediction_columns
 from xlnn.reading.grid import Grid, Unsaved, check_size
 from xlnn.reading.labels import cell_text, counted, heading_key, listed
-from xlnn.reading.lines import refuse_short_lines
+from xlnn.reading.lines import refuse_moved_cells
 from xlnn.reading.regions import Finder, Region, heading_texts
 from xlnn.reading.table import DataTable, Origin, name_columns
 
@@ -99,9 +99,8 @@ def _table(grid: Grid, region: Region) -> DataTable:
         table = _as_it_lies(_unmerged(grid, region), region, notes)
     if grid.lines:
         rows = region.rows + grid.top
-        lengths = np.searchsorted(region.columns + grid.left, grid.lines.lengths[rows])
-        columns = [table.column(heading) for heading in table.headings]
-        refuse_short_lines(columns, lengths, grid.lines.numbers[rows], grid.lines.file)
+        lines = grid.lines._replace(numbers=grid.lines.numbers[rows], lengths=grid.lines.lengths[rows])
+        refuse_moved_cells([table.column(heading) for heading in table.headings], region.columns + grid.left, lines)
     return table
 
 

@@ -89,8 +89,23 @@ def refuse_long_lines(cells: Objects, lines: Lines, separator: str) -> None:
             )
 
 
-def refuse_short_lines(columns: Sequence[DataColumn], lengths: Ints, numbers: Ints, file: str) -> None:
-    """A line that lacks a middle cell has the rest too far left. `lengths` and `numbers` are those of the records.
+def refuse_moved_cells(columns: Sequence[DataColumn], places: Ints, lines: Lines) -> None:
+    """What only the typed columns show. `places` are theirs in the file, and `lines` are those of the records."""
+    if len(columns) < 2 or not len(lines.lengths) or not np.ptp(lines.lengths):
+        return
+    _refuse_short_lines(columns, np.searchsorted(places, lines.lengths), lines.numbers, lines.file)
+    # A long line whose extra cell is empty has a spare separator at its end, or else a gap that was pushed there.
+    long, usual = (np.flatnonzero(test(lines.lengths, places[-1] + 1)) for test in (np.greater, np.equal))
+    own, before = (_fit(columns[-1], long, home, usual) for home in (columns[-1], columns[-2]))
+    if len(moved := long[(own < _WELL) & (before == _WELL)]) and len(long) < len(usual):
+        raise Problem(
+            f"Line {lines.numbers[moved[0]]:,} of {lines.file} has more cells than the other lines, and its values "
+            "seem too far right. Put quotation marks around a value with a separator in it, or remove the extra cell."
+        )
+
+
+def _refuse_short_lines(columns: Sequence[DataColumn], lengths: Ints, numbers: Ints, file: str) -> None:
+    """A line that lacks a middle cell has the rest too far left. `lengths` count the table's columns only.
 
     Whichever cell is absent, the line's last one has moved. So a line is in order if that cell fits its own column
     better than those that it could have come from.

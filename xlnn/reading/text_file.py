@@ -66,6 +66,8 @@ def _read(file: TextIO, name: str, notes: list[str]) -> Grid:
         first[0] = "\n"
     separator = declared[1] if declared else find_separator("".join(first))
     texts, separator = with_one_mark(chain(first, file), separator)
+    if first[0].endswith("\n") and separator in first[0] and not first[0].endswith("\r\n"):
+        texts = _whole_lines(texts, separator, first[0].count(separator))
     breaks: dict[int, int] = {}
     cells, lengths = _gather(_rows(texts, separator, name, breaks), name)
     steps = np.ones(len(lengths) + 1, np.intp)
@@ -78,6 +80,14 @@ def _read(file: TextIO, name: str, notes: list[str]) -> Grid:
             notes = [*notes, f"{name} has one heading too few, so its first column is taken as {_ROW_NAMES}."]
         refuse_long_lines(cells, lines, separator)
     return Grid("", cells, separator=separator, lines=lines, notes=tuple(notes))
+
+
+def _whole_lines(lines: Iterator[str], separator: str, usual: int) -> Iterator[str]:
+    """Where lines end in a line feed, Python writes a text's lone carriage return without quotation marks."""
+    for line in lines:
+        while line[-1] == "\r" and line.count(separator) < usual and '"' not in line and (rest := next(lines, "")):
+            line = f"{line[:-1]} {rest}"
+        yield line
 
 
 def _rows(lines: Iterator[str], separator: str, name: str, breaks: dict[int, int]) -> Iterator[list[str]]:
