@@ -14,7 +14,7 @@ if exist "%folder%-earlier" rmdir /s /q "%folder%-earlier"
 rem This file may be in that folder. A block is read whole before it runs.
 (
     if exist "%folder%" rmdir /s /q "%folder%"
-    if exist "%folder%" (
+    if exist "%folder%\python" (
         echo Some files of xlnn are in use. Close Excel and try again.
         pause
         exit 1
