@@ -9,7 +9,10 @@ class _Brief:
     summary: list[str]
 
     def __repr__(self) -> str:
-        return f"<xlnn {type(self).__name__}: {shorten(' '.join(self.summary), 100)} See {', '.join(vars(self))}.>"
+        return f"<xlnn {type(self).__name__}: {shorten(' '.join(self.summary), 100)} See {self._members()}.>"
+
+    def _members(self) -> str:
+        return ", ".join(vars(self))
 
 
 class CrossValidation(_Brief, crossvalidation.CrossValidation):
@@ -21,7 +24,8 @@ class Exploration(_Brief, explore.Exploration):
 
 
 class Importance(_Brief, importance.Importance):
-    pass
+    def _members(self) -> str:
+        return "table, curves, rmse, rows, summary, notes"
 
 
 class Search(_Brief, search.Search):

@@ -4,16 +4,17 @@ from collections.abc import Mapping
 from dataclasses import asdict
 
 from xlnn.analysis.studies import importance as analysis
-from xlnn.analysis.studies.subsets import subsets
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
+from xlnn.jobs.sheet_made import SheetMade
 from xlnn.jobs.uses import FOR_SUBSETS_ALONE, refuse_unused
 from xlnn.jobs.workspace import Workspace
 from xlnn.jobs.workspace.provenance import of_dataset, of_training
 from xlnn.problems import Problem
 from xlnn.progress import stage
-from xlnn.report.results.importance import importance_sheet
+from xlnn.report.results.importance import Part, importance_sheet
 from xlnn.settings import DECLARED
+from xlnn.training.fit import Fitted
 
 
 def importance(host: Host, given: Mapping[str, object]) -> Outcome:
@@ -34,21 +35,45 @@ def importance(host: Host, given: Mapping[str, object]) -> Outcome:
             raise
         notes.append(f"Permutation importance is left out. {problem}")
     if shuffled:
-        figures["importance"] = shuffled.table.to_dict("records")
-        figures["curves"] = {name: curve.to_dict("split") for name, curve in shuffled.curves.items()}
+        figures |= _figures(shuffled)
+    above = Part()
     if with_subsets:
+        from xlnn.analysis.studies.subsets import subsets
+        from xlnn.report.results.subsets import subsets_part
+
         compared = subsets(work.dataset, work.settings, stage(host.progress, 0.1, 1))
         figures |= {"subsets": compared.table.to_dict("records"), "fits": asdict(compared.work)}
+        above = subsets_part(compared)
     parts = [part for part in (compared, shuffled) if part]
     notes = list(dict.fromkeys([*(note for part in parts for note in part.notes), *notes]))
-    sheet = importance_sheet(shuffled, compared, notes, work.model_name)
+    sheet = importance_sheet(shuffled, above, notes, work.model_name)
     summary = [sentence for part in parts for sentence in part.summary]
     origin = of_training(work.model) if shuffled else of_dataset(work.dataset)
     return work.publish([sheet], [*work.table_notes, *notes], figures, summary, origin)
 
 
+def brief_importance(fitted: Fitted) -> SheetMade | None:
+    """What every training comes with, where it has rows to shuffle."""
+    try:
+        result = analysis.importance(fitted.dataset, fitted.model, fitted.settings, briefly=True)
+    except Problem:
+        return None
+    brief = (
+        "Train takes only a quick look. Press Importance (or use xlnn importance) for steadier figures and all curves."
+    )
+    sheet = importance_sheet(result, Part(), [*result.notes, brief], fitted.settings.model)
+    return SheetMade(sheet, [], _figures(result), result.summary[:1])
+
+
+def _figures(result: analysis.Importance) -> dict[str, object]:
+    curves = {
+        item.name: {"index": values, "columns": result.targets, "data": means.tolist()}
+        for item, values, means in result.responses
+    }
+    return {"importance": result.records, "curves": curves}
+
+
 def ranked_inputs(host: Host, model: str | None) -> list[tuple[str, float]]:
     """Each input with its share, the most important first, as the sheet would show them. Nothing is written."""
     work = Workspace(host, {"workers": 1} | ({"model": model} if model else {}), writes=False)
-    table = analysis.importance(work.dataset, work.model, work.settings).table
-    return list(zip(table["Input"], table["Share"], strict=True))
+    return [(one.input.name, one.share) for one in analysis.importance(work.dataset, work.model, work.settings).ranking]

@@ -1,13 +1,13 @@
 """How much a trained model relies on each input (Breiman 2001), and how it responds to each (Friedman 2001)."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from xlnn.analysis.studies.study import Work, error_units, run_study, units_notes
 from xlnn.arrays import Floats, Ints
@@ -20,18 +20,45 @@ from xlnn.settings import Settings
 from xlnn.training.align import align
 from xlnn.training.fit import fingerprint, seed_of
 
-_SHUFFLED_ROWS = 2000
-_CURVE_ROWS = 200
-_CURVE_POINTS = 21
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CELLS_AT_ONCE = 1_000_000
+
+
+class _Effort(NamedTuple):
+    shuffles: int
+    rows: int = 2000
+    curves: int | None = None
+    """None is all."""
+    curve_rows: int = 200
+    curve_points: int = 21
+
+
+class Ranked(NamedTuple):
+    input: Variable
+    share: float
+    """Of all the inputs' rises in MSE."""
+    rise: float
+    spread: float
+    """The mean rise in RMSE, and its deviation between shuffles."""
+
+
+class Curve(NamedTuple):
+    input: Variable
+    values: list[float] | list[str]
+    means: Floats
+    """(values, targets): the mean prediction."""
 
 
 @dataclass(frozen=True)
 class Importance:
-    table: pd.DataFrame
-    """A row an input, the most important first. Share is its part of all the inputs' rises in MSE."""
-    curves: Mapping[str, pd.DataFrame]
-    """By input, in that order: the mean prediction of each target (columns) at each of its values (index)."""
-    inputs: Mapping[str, Variable]
+    """Train makes this too, and does not wait for pandas: only `table` and `curves` import it."""
+
+    ranking: list[Ranked]
+    responses: list[Curve]
+    """Both with the most important input first."""
+    targets: list[str]
     rmse: float
     """Before any shuffling."""
     rows: str
@@ -40,47 +67,77 @@ class Importance:
     notes: list[str]
     work: Work
 
+    @property
+    def records(self) -> list[dict[str, str | float]]:
+        return [
+            {"Rank": rank, "Input": item.name, "Share": share, "Rise in RMSE": rise, "Spread": spread}
+            for rank, (item, share, rise, spread) in enumerate(self.ranking, 1)
+        ]
 
-class _Probe(NamedTuple):
-    """The MSE after each shuffle of one input, and its response curve."""
+    @property
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
 
-    shuffled: Floats
-    curve: pd.DataFrame
+        return pd.DataFrame(self.records)
+
+    @property
+    def curves(self) -> "dict[str, pd.DataFrame]":
+        """By input: the mean prediction of each target (columns) at each of its values (index)."""
+        import pandas as pd
+
+        return {
+            item.name: pd.DataFrame(means, pd.Index(values, name=item.name), self.targets)
+            for item, values, means in self.responses
+        }
 
 
-def importance(dataset: Dataset, model: Model, settings: Settings, progress: Progress = quiet) -> Importance:
-    model, seed = align(model, dataset.inputs, dataset.targets), seed_of(settings)
-    rows, partition, notes = _unseen_rows(dataset, model)
-    rows = np.random.default_rng(seed).permutation(rows)[:_SHUFFLED_ROWS]
-    rows = rows[np.isfinite(model.predict(dataset.x[rows])).all(axis=1)]
+def importance(
+    dataset: Dataset, model: Model, settings: Settings, progress: Progress = quiet, briefly: bool = False
+) -> Importance:
+    """`briefly` takes few enough predictions to come with every training."""
+    model, seed, inputs = align(model, dataset.inputs, dataset.targets), seed_of(settings), dataset.inputs
+    positions, partition, notes = _unseen_rows(dataset, model)
+    effort = _Effort(settings.shuffles)
+    if briefly:
+        effort = _brief_effort(model, len(positions), settings.shuffles)
+        settings = replace(settings, shuffles=effort.shuffles, workers=1, max_seconds=math.inf)
+    positions = np.random.default_rng(seed).permutation(positions)[: effort.rows]
+    rows = dataset.rows.take(positions[np.isfinite(model.predict(dataset.x[positions])).all(axis=1)])
     if len(rows) < 2:
         raise Problem("Importance needs at least 2 rows that the model can predict. Add rows, and train again.")
-    mse = _mse(model, dataset.rows.take(rows), error_units(dataset))
-    study = run_study(
-        partial(_probe, dataset, model, rows, seed), range(len(dataset.inputs)), settings, progress, "input"
-    )
-    probes = {dataset.inputs[at].name: probe for at, probe in study.results if isinstance(probe, _Probe)}
+    units = error_units(dataset)
+    mse = float(_mean(((model.predict(rows.x) - rows.y) / units) ** 2, rows).mean())
+    study = run_study(partial(_shuffled, model, rows, units, seed), range(len(inputs)), settings, progress, "input")
+    errors = {at: its for at, its in study.results if not isinstance(its, Problem)}
 
-    shuffled = np.array([probe.shuffled for probe in probes.values()])
-    rises = np.maximum(shuffled.mean(axis=1) - mse, 0)
-    table = pd.DataFrame(
-        {
-            "Input": list(probes),
-            "Share": rises / (rises.sum() or 1),
-            "Rise in RMSE": np.sqrt(shuffled).mean(axis=1) - math.sqrt(mse),
-            "Spread": np.sqrt(shuffled).std(axis=1, ddof=1),
-        }
-    ).sort_values(["Share", "Rise in RMSE"], ascending=False, ignore_index=True)
-    table.insert(0, "Rank", range(1, len(table) + 1))
+    rises = {at: max(its.mean() - mse, 0) for at, its in errors.items()}
+    total = sum(rises.values()) or 1
+    ranks = {
+        at: Ranked(inputs[at], rises[at] / total, np.sqrt(its).mean() - math.sqrt(mse), np.sqrt(its).std(ddof=1))
+        for at, its in errors.items()
+    }
+    order = sorted(ranks, key=lambda at: (-ranks[at].share, -ranks[at].rise))
+    sample = rows.take(slice(effort.curve_rows))
     return Importance(
-        table,
-        {name: probes[name].curve for name in table["Input"]},
-        {variable.name: variable for variable in dataset.inputs},
+        [ranks[at] for at in order],
+        [_curve(dataset, model, sample, at, effort.curve_points) for at in order[: effort.curves]],
+        [target.name for target in dataset.targets],
         math.sqrt(mse),
         f"{len(rows):,} {partition} rows",
-        _summary(table),
+        _summary([ranks[at] for at in order]),
         [*notes, *units_notes(dataset), *study.work.notes],
         study.work,
+    )
+
+
+def _brief_effort(model: Model, rows: int, shuffles: int) -> _Effort:
+    """The larger the model, the fewer predictions. Shuffles are given up before rows are."""
+    predictions = min(max(40_000_000 // model.size, 1_000), 10_000)
+    for_each = predictions // len(model.coding.inputs)
+    shuffles = min(shuffles, max(2, for_each // rows))
+    curves, points = 6, 11
+    return _Effort(
+        shuffles, max(50, for_each // shuffles), curves, max(12, predictions // (2 * curves * points)), points
     )
 
 
@@ -108,54 +165,53 @@ def _unseen_rows(dataset: Dataset, model: Model) -> tuple[Ints, str, list[str]]:
     return training, "training", [caveat]
 
 
-def _mse(model: Model, rows: Rows, units: Floats) -> float:
-    return float(_mean(((model.predict(rows.x) - rows.y) / units) ** 2, rows).mean())
-
-
 def _mean(values: Floats, rows: Rows) -> Floats:
     """For each column, over the rows that have a prediction."""
     known = np.isfinite(values).all(axis=1)
     return np.asarray(np.average(values[known], 0, None if rows.weight is None else rows.weight[known]))
 
 
-def _probe(dataset: Dataset, model: Model, rows: Ints, seed: int, column: int, settings: Settings) -> _Probe:
-    probed, units = dataset.rows.take(rows), error_units(dataset)
-    x = probed.x
-    # Every input gets the same shuffles, so that chance does not come between them.
-    rng, own, shuffled = np.random.default_rng([seed, 1]), x[:, column].copy(), []
-    for _ in range(settings.shuffles):
-        x[:, column] = rng.permutation(own)
-        shuffled.append(_mse(model, probed, units))
+def _predicted_with(model: Model, x: Floats, column: int, versions: Iterable[Floats | float]) -> Iterator[Floats]:
+    """The predictions with each version of one column. Several go through the model at once, which is quicker."""
+    waiting = iter(versions)
+    while some := list(islice(waiting, 1 + _CELLS_AT_ONCE // x.size)):
+        changed = np.tile(x, (len(some), 1))
+        changed[:, column] = np.concatenate([np.broadcast_to(version, len(x)) for version in some])
+        yield from np.split(model.predict(changed), len(some))
 
+
+def _shuffled(model: Model, rows: Rows, units: Floats, seed: int, column: int, settings: Settings) -> Floats:
+    """The MSE after each shuffle. Every input gets the same shuffles, so that chance does not come between them."""
+    rng = np.random.default_rng([seed, 1])
+    shuffles = (rng.permutation(rows.x[:, column]) for _ in range(settings.shuffles))
+    predictions = _predicted_with(model, rows.x, column, shuffles)
+    return np.array([_mean(((predicted - rows.y) / units) ** 2, rows).mean() for predicted in predictions])
+
+
+def _curve(dataset: Dataset, model: Model, rows: Rows, column: int, points: int) -> Curve:
     variable = dataset.inputs[column]
-    values, sample, means = _grid(variable, dataset.x[dataset.parts["training"], column]), x[:_CURVE_ROWS], []
-    for value in values:
-        sample[:, column] = value
-        means.append(_mean(model.predict(sample), probed.take(slice(_CURVE_ROWS))))
+    values = _grid(variable, dataset.x[dataset.parts["training"], column], points).tolist()
+    means = [_mean(predicted, rows) for predicted in _predicted_with(model, rows.x, column, values)]
     labels = [variable.levels[int(value)] for value in values] if variable.kind == "category" else values
-    curve = pd.DataFrame(means, pd.Index(labels, name=variable.name), [target.name for target in dataset.targets])
-    return _Probe(np.array(shuffled), curve)
+    return Curve(variable, labels, np.reshape(means, (len(values), len(dataset.targets))))
 
 
-def _grid(variable: Variable, values: Floats) -> Floats:
+def _grid(variable: Variable, values: Floats, points: int) -> Floats:
     """Its own values where they are few, a category's commonest levels, or else even steps that leave out outliers."""
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    if variable.kind == "category" or len(distinct) <= _CURVE_POINTS:
-        return np.sort(distinct[np.argsort(-counts, kind="stable")[:_CURVE_POINTS]])
+    if variable.kind == "category" or len(distinct) <= points:
+        return np.sort(distinct[np.argsort(-counts, kind="stable")[:points]])
     low, high = np.nanpercentile(values, [1, 99])
     low, high = (low, high) if low < high else distinct[[0, -1]]
-    return np.linspace(float(low), float(high), _CURVE_POINTS)
+    return np.linspace(float(low), float(high), points)
 
 
-def _summary(table: pd.DataFrame) -> list[str]:
-    clear = table[(table["Rise in RMSE"] > table["Spread"]) & (table["Share"] > 0)]
-    if clear.empty:
+def _summary(ranking: list[Ranked]) -> list[str]:
+    clear = [one for one in ranking if one.rise > one.spread and one.share > 0]
+    if not clear:
         return ["Shuffling no input clearly harms the model, so it relies on none of them."]
-    leaders = [
-        f"{name} ({share:.0%})"
-        for name, share in zip(clear["Input"][:3], clear["Share"][:3], strict=True)
-        if share >= 0.005
-    ]
-    idle = table["Input"].drop(clear.index)
-    sentences = [f"The model relies most on {listed(leaders or clear['Input'][:3])}."]
-    return sentences + [f"Shuffling makes no clear difference for {listed(idle, 8)}."] * (len(idle) > 0)
+    leaders = [f"{one.input.name} ({one.share:.0%})" for one in clear[:3] if one.share >= 0.005]
+    sentences = [f"The model relies most on {listed(leaders or [one.input.name for one in clear[:3]])}."]
+    if idle := [one.input.name for one in ranking if one not in clear]:
+        sentences.append(f"Shuffling makes no clear difference for {listed(idle, 8)}.")
+    return sentences
