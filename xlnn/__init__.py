@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from xlnn.problems import Notice, Problem
 
 if TYPE_CHECKING:
-    from xlnn.api import crossvalidate, explore, fit, load, run, run_job, search, subsets, train
+    from xlnn.api import compare, crossvalidate, explore, fit, load, run, run_job, search, subsets, train
     from xlnn.api.estimators import XlnnRegressor as XlnnRegressor
     from xlnn.api.models import Fit, Predictor
 
@@ -18,6 +18,7 @@ __all__ = [
     "Notice",
     "Predictor",
     "Problem",
+    "compare",
     "crossvalidate",
     "explore",
     "fit",

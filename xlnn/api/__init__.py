@@ -1,7 +1,7 @@
 """xlnn from Python: the same jobs and numbers as in Excel, with DataFrames in and out."""
 
 import warnings
-from collections.abc import Mapping, Sized
+from collections.abc import Iterable, Mapping, Sized
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -43,7 +43,7 @@ def load(book: File, model: str | None = None, **settings: object) -> Predictor:
     stored, chosen, notes = load_model(Path(book), {"model": model, **settings})
     for note in notes:
         warnings.warn(note, Notice, stacklevel=2)
-    return Predictor(stored, chosen)
+    return Predictor(stored, chosen, book=Path(book).absolute())
 
 
 def train(
@@ -101,6 +101,16 @@ def crossvalidate(frame: pd.DataFrame, target: object = None, **settings: object
     from xlnn.api.studies import CrossValidation
 
     return CrossValidation(**vars(crossvalidate(*prepare(*_read("crossvalidate", frame, target, settings)))))
+
+
+def compare(
+    models: Mapping[str, Predictor] | Iterable[Predictor], frame: pd.DataFrame, **settings: object
+) -> pd.DataFrame:
+    """Each model's errors on the rows of `frame` that none of them learned from, the lowest RMSE first."""
+    from xlnn.api.decisions import compared_frame
+
+    refuse_unused("compare", settings, set(JOBS["compare"].uses) - {"new_data", "model"})
+    return compared_frame(models, as_table(frame), choose(settings))
 
 
 def _read(job: str, frame: pd.DataFrame, target: object, given: Mapping[str, object]) -> tuple[DataTable, Settings]:

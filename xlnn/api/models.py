@@ -2,7 +2,9 @@
 
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,9 +21,10 @@ from xlnn.arrays import Floats
 from xlnn.data.dataset import PARTITIONS, Rows
 from xlnn.data.names import respell
 from xlnn.data.new_rows import read_rows
-from xlnn.jobs import Outcome
+from xlnn.jobs import JOBS, Outcome
 from xlnn.jobs.uses import LIMITS, SHUFFLING, SIMULATING, refuse_unused
 from xlnn.model import Model
+from xlnn.parallel import on_one_thread
 from xlnn.problems import Notice, Problem, Problems
 from xlnn.reading.labels import counted, did_you_mean, listed
 from xlnn.reading.table import DataTable, frame_table
@@ -29,6 +32,8 @@ from xlnn.settings import Settings, choose
 from xlnn.training.fit import Fitted
 
 if TYPE_CHECKING:
+    from xlnn.analysis.decisions.explain import Explainer
+    from xlnn.analysis.decisions.real_rows import RealRows
     from xlnn.api.studies import Importance
 
 File = str | PathLike[str]
@@ -37,9 +42,16 @@ File = str | PathLike[str]
 class Predictor:
     """A model that predicts the rows of a DataFrame. Columns match by name, and others are ignored."""
 
-    def __init__(self, model: Model, settings: Settings, training: Rows | None = None) -> None:
-        """`training` has the rows of the training table, where they are at hand."""
-        self.model, self._settings, self._training = model, settings, training
+    def __init__(
+        self, model: Model, settings: Settings, training: Rows | None = None, book: Path | None = None
+    ) -> None:
+        """`training` has the rows of the training table, where they are at hand. `book` stores the model."""
+        self.model, self._settings, self._training, self._book = model, settings, training, book
+
+    @property
+    def name(self) -> str | None:
+        """What was given as `model`, if anything."""
+        return self._settings.model if "model" in self._settings.given else None
 
     @property
     def inputs(self) -> list[str]:
@@ -82,6 +94,42 @@ class Predictor:
     def interval(self, frame: pd.DataFrame, level: float | None = None) -> pd.DataFrame:
         """The lower and the upper bound of each row."""
         return self.score(frame, level).drop(columns=["Note", *map(prediction_heading, self.targets)])
+
+    def explain(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Base and each input's contribution, which add up to the prediction. Several targets are a column level."""
+        from xlnn.api.decisions import explained_frame
+
+        rows = read_rows(self.model.coding, as_table(frame), self._settings)
+        return explained_frame(self._explainer, rows, frame.index)
+
+    def optimize(self, goal: str | float | None = None, **settings: object) -> pd.DataFrame:
+        """The best distinct rows, the best first: the inputs, the columns of `score`, and the nearest real row."""
+        from xlnn.analysis.decisions.optimize import optimize
+
+        refuse_unused("optimize", settings, set(JOBS["optimize"].uses) - {"model"})
+        chosen = self._with(settings if goal is None else {"goal": goal, **settings})
+        answers = on_one_thread(optimize, self.model, self.real_rows, chosen)
+        for note in answers.notes:
+            warnings.warn(note, Notice, stacklevel=2)
+        return answers.frame
+
+    @cached_property
+    def real_rows(self) -> "RealRows | None":
+        """The table of the workbook that the model was loaded from. It is read when it is first needed."""
+        from xlnn.hosts.file import FileHost
+        from xlnn.jobs.workspace import Workspace
+
+        if self._book is not None:
+            with suppress(Problem):
+                given = {"model": self.name} if self.name else {}
+                return Workspace(FileHost(self._book, self._book), given, writes=False).real_rows_of(self.model)
+        return None
+
+    @cached_property
+    def _explainer(self) -> "Explainer":
+        from xlnn.analysis.decisions.explain import Explainer
+
+        return Explainer(self.model, self.real_rows)
 
     def export(self, to: str, out: File | None = None, overwrite: bool = False) -> str:
         """The model as html, js, python, pmml or weights, saved at `out` if given. A warning says what it reveals."""
@@ -132,8 +180,16 @@ class Fit(Predictor):
 
     @property
     def summary(self) -> str:
-        """What kind of model this is, and why training stopped."""
-        return f"{self._fitted.trained.summary} {self._fitted.trained.stopped}"
+        """What kind of model this is, why training stopped, and which new rows its scores are true of."""
+        from xlnn.report.results.verdict import what_to_expect
+
+        fitted = self._fitted
+        judged = next(name for name in reversed(PARTITIONS) if len(fitted.dataset.parts[name]))
+        sentences = [fitted.trained.summary, fitted.trained.stopped]
+        for at, target in enumerate(self.targets):
+            if expected := " ".join(what_to_expect(fitted, at, judged)):
+                sentences.append(f"{target}: {expected}" if len(self.targets) > 1 else expected)
+        return " ".join(sentences)
 
     @property
     def log(self) -> pd.DataFrame:
@@ -196,6 +252,12 @@ class Fit(Predictor):
         from xlnn.jobs.on_files import save_fit
 
         return save_fit(Path(book), self._table, self._fitted)
+
+    @cached_property
+    def real_rows(self) -> "RealRows":
+        from xlnn.analysis.decisions.real_rows import real_rows
+
+        return real_rows(self.model, self._table, self._settings, self._fitted.dataset)
 
     def _with_roles(self) -> Settings:
         return self._settings

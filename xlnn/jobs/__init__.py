@@ -78,6 +78,32 @@ _JOBS = (
         ),
     ),
     Job(
+        "explain",
+        "show what each input adds to each row's prediction",
+        ("new_data", "explain_row", "explain_rows", "model", *uses.NEW_ROWS),
+        Button(
+            "Predict",
+            "Explain",
+            "W",
+            "FormulaEvaluate",
+            "Shows why a row gets its prediction: how much each input adds or takes off.",
+        ),
+        renews=("Explain",),
+    ),
+    Job(
+        "optimize",
+        "find the inputs that give the highest, the lowest or a given value",
+        ("goal", "objective", "constraints", "fixed", "answers", "interval_level", "model"),
+        Button(
+            "Predict",
+            "Optimize",
+            "O",
+            "GoalSeek",
+            "Finds the inputs that give the best prediction. Set the goal and any constraints on NN_Setup.",
+        ),
+        renews=("Optimize",),
+    ),
+    Job(
         "explore",
         "describe each column, and how the columns relate",
         uses.EXPLORE,
@@ -142,6 +168,18 @@ _JOBS = (
         ),
         needs_setup=True,
         renews=("CrossValidation",),
+    ),
+    Job(
+        "compare",
+        "score the workbook's models side by side, on rows that none of them learned from",
+        ("new_data", "interval_level", "model", "decimal", "date_order", "dash"),
+        Button(
+            "Study",
+            "Compare",
+            "P",
+            "WindowSideBySide",
+            "Shows which of the workbook's models predicts best, on rows that none of them learned from.",
+        ),
     ),
 )
 JOBS = {job.name: job for job in _JOBS}

@@ -27,6 +27,10 @@ def earlier_models_sheets(work: Workspace, made: Sequence[Sheet]) -> list[Sheet]
                 sheets.append(vacant_score_sheet(work.model_name, partition, work.settings.target, why))
             else:
                 sheets.append(Sheet(name, RESULTS[kind], [Text(f"{why} {_AGAIN}")]))
+    for key, name in own_sheets(work.host).items():
+        # A comparison is about every model, whichever one it is named after.
+        if key.endswith("_compare") and key != f"{work.model_name}_Compare".casefold():
+            sheets.append(Sheet(name, RESULTS["Compare"], [Text(f"A model has been trained since. {_AGAIN}")]))
     return sheets
 
 

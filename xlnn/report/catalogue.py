@@ -15,12 +15,15 @@ RESULTS = {
     "TestLiftChart": "Test lift",
     "NewScore": "New data",
     "Simulation": "Simulation",
+    "Explain": "Explain",
+    "Optimize": "Optimize",
     "Formula": "Calculator",
     "Stored": "Stored model",
     "Explore": "Explore",
     "Search": "Search",
     "Importance": "Importance",
     "CrossValidation": "Cross-validation",
+    "Compare": "Compare",
 }
 """What follows the model's name and an underscore in each result sheet's name, with the label of its link."""
 

@@ -1,12 +1,15 @@
-"""Settings for the studies: search, importance and cross-validation."""
+"""Settings for the jobs that study the data or the model."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from xlnn.settings.declare import Group, unless, when
-from xlnn.settings.kinds import Choice, Kind, Layers, Shown, Switch, Whole, as_list, as_text
+from xlnn.settings.kinds import Choice, Kind, Layers, Names, Shown, Switch, Whole, as_list, as_number, as_text, as_word
 
 searching, weighing, validating = Group("Search"), Group("Importance"), Group("Cross-validation")
+explaining, optimizing = Group("Explain"), Group("Optimize")
 
 _SUBSETS = unless("importance", "permutation")
 
@@ -26,8 +29,52 @@ class _Topologies(Kind):
         return ", ".join("x".join(map(str, hidden)) or "0" for hidden in value)
 
 
+class _Goal(Kind):
+    @property
+    def expects(self) -> str:
+        return "max, min, or the number to aim at"
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return ("max", "min")
+
+    def parse(self, value: object) -> str | float:
+        word = re.fullmatch("(max|min)(imum|imize|imise)?", as_word(value))
+        return word[1] if word else as_number(value)
+
+
+class _Items(Names):
+    """A list, kept as one text, since only the model can tell where an item ends. A mapping gives name=value."""
+
+    @property
+    def expects(self) -> str:
+        return "text, with semicolons between the items"
+
+    def parse(self, value: object) -> Any:
+        if isinstance(value, Mapping):
+            value = [f"{name}={as_text(item)}" for name, item in value.items()]
+        items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        return "; ".join(map(as_text, items)) or None
+
+    def show(self, value: Any) -> Shown:
+        return str(value)
+
+
 @dataclass(frozen=True)
 class StudySettings:
+    explain_row: int | None = explaining(None, Whole(1), "The Record ID of the row to chart. Blank is the first row.")
+    explain_rows: int = explaining(1000, Whole(1, 1_000_000), "The most rows to explain.")
+
+    goal: str | float = optimizing("max", _Goal(), "Look for the highest value (max), the lowest (min), or a number.")
+    objective: str | None = optimizing(
+        None, Kind(), "What to optimize, as an expression such as [@Price]-90*[@Size]. Blank is the prediction."
+    )
+    constraints: str | None = optimizing(
+        None, _Items(), "What an answer must meet, such as [@Cement]+[@Slag]<=400; [@Strength]>=50."
+    )
+    fixed: str | None = optimizing(None, _Items(), "Inputs that keep one value, such as Age=28; Town=Ash.")
+    answers: int = optimizing(5, Whole(1, 20), "The most answers to show. They differ clearly from each other.")
+
     search: str = searching(
         "hidden_neurons",
         Choice("hidden_neurons", "architectures", "bootstrap"),

@@ -1,9 +1,10 @@
 """What every job starts from, the settings, table and stored model of a workbook, and how it writes its sheets."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xlnn.data.dataset import Dataset
 from xlnn.data.prepare import prepare
@@ -28,6 +29,9 @@ from xlnn.report.results.blocks.six_sigma import limits_area
 from xlnn.report.setup.contents import Setup
 from xlnn.report.setup.sheet import column_remarks, setup_sheet
 from xlnn.settings import Settings
+
+if TYPE_CHECKING:
+    from xlnn.analysis.decisions.real_rows import RealRows
 
 
 class Imported(NamedTuple):
@@ -125,6 +129,20 @@ class Workspace:
     def model(self) -> Model:
         """The stored model."""
         return reading_as(stored_model(self.host, self.choices.named), self.chosen)
+
+    @cached_property
+    def real_rows(self) -> "RealRows | None":
+        return self.real_rows_of(self.model)
+
+    def real_rows_of(self, model: Model) -> "RealRows | None":
+        """None if the workbook has no table with the model's inputs."""
+        from xlnn.analysis.decisions.real_rows import real_rows
+
+        with suppress(Problem):
+            return real_rows(model, self.table, self.settings, self.dataset)
+        with suppress(Problem):
+            return real_rows(model, self.table, self.choices.settings, None)
+        return None
 
     def earlier(self, name: str) -> Grid | None:
         """The top of a result sheet from an earlier run, for the limits that the user typed on it."""

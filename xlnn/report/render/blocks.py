@@ -120,7 +120,7 @@ class Table:
 class Text:
     """A paragraph across the page. `lines` fixes its height in place of an estimate."""
 
-    text: str
+    text: str | Formula
     style: str = "text"
     lines: int | None = None
 
@@ -133,7 +133,7 @@ class Series:
     x: str
     y: str
     look: str = "line"
-    """line, dashed, dots, mark (one large point) or bars."""
+    """line, dashed, dots, mark (one large point), bars, or unseen (bars that only hold others up)."""
     colour: int = 0
     """A position in the palette."""
 
@@ -150,6 +150,8 @@ class Chart:
     y_axis: Options = field(default_factory=dict)
     width: int = 480
     """In pixels. Two charts of this width fill the page."""
+    stacked: bool = False
+    """Whether each series' bars start where the last one's end. Such a chart has no legend."""
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ _GRIDLINES = {"major_gridlines": {"visible": True, "line": {"color": "#EDF0F5"}}
 
 def draw(workbook: Any, chart: Chart, refs: Refs, height: int) -> Any:
     """The XlsxWriter chart. In a column chart, a series that does not look like bars is a line over them."""
-    drawn = workbook.add_chart({"type": chart.kind})
+    drawn = workbook.add_chart({"type": chart.kind, "subtype": "stacked" if chart.stacked else None})
     drawn._write_pt = partial(_write_point, drawn)
     lines = None
     every = [_series(series, refs) for series in chart.series]
@@ -45,7 +45,8 @@ def draw(workbook: Any, chart: Chart, refs: Refs, height: int) -> Any:
     x_axis, y_axis = (of_values, other) if chart.kind == "bar" else (other, of_values)
     drawn.set_x_axis({**_AXIS, **x_axis, **_name(chart.x_title, refs), **chart.x_axis})
     drawn.set_y_axis({**_AXIS, **y_axis, **_name(chart.y_title, refs), **chart.y_axis})
-    drawn.set_legend({"position": "bottom", "font": _FONT} if len(chart.series) > 1 else {"none": True})
+    has_legend = len(chart.series) > 1 and not chart.stacked
+    drawn.set_legend({"position": "bottom", "font": _FONT} if has_legend else {"none": True})
     drawn.set_chartarea({"border": {"color": RULE}, "fill": {"color": "#FFFFFF"}})
     drawn.set_size({"width": chart.width, "height": height})
     return drawn
@@ -88,6 +89,7 @@ def _series(series: Series, refs: Refs) -> dict[str, Any]:
         "dots": {"line": {"none": True}, "marker": dot},
         "mark": {"line": {"none": True}, "marker": dot | {"type": "diamond", "size": 11, "fill": {"color": colour}}},
         "bars": {"fill": {"color": colour}, "gap": 40},
+        "unseen": {"fill": {"none": True}, "border": {"none": True}, "gap": 40},
     }
     return {
         **_name(series.name, refs),

@@ -133,7 +133,7 @@ class Layout:
         for number, (label, name) in enumerate(sheet.links.items()):
             self._put(1 + number // LINKS_IN_A_ROW, number % LINKS_IN_A_ROW, Cell(label, link=name), "link")
 
-    def _put(self, row: int, left: int, value: Plain | Cell, style: str, align: str | None = None) -> None:
+    def _put(self, row: int, left: int, value: Plain | Formula | Cell, style: str, align: str | None = None) -> None:
         self.strips.append(Strip(row, left, Column("", [value], GENERAL, style), align))
 
     def _place(self, block: Block, top: int, left: int) -> tuple[int, int]:
@@ -200,7 +200,7 @@ class Layout:
         across = sum(map(self.pixels, range(last + 1)))
         for row, text in self._texts:
             self.merged.append(Area(self.sheet.name, row, 0, row, last))
-            self._fit(row, text.text, text.style, across, text.lines)
+            self._fit(row, str(plain(text.text)), text.style, across, text.lines)
         paragraphs = {row for row, _ in self._texts}
         for top, left, column, _ in self.strips:
             wraps = STYLES[column.style].get("text_wrap") and not isinstance(column.values, np.ndarray)
