@@ -230,6 +230,16 @@ def test_inputs_that_add_up_to_the_target_are_named_if_they_were_chosen():
     assert "follows almost exactly from a with b" in " ".join(dataset_of(table).notes)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_prediction_and_its_error_are_ignored(sign):
+    guess = np.array(AGES) + RNG.normal(0, 9, 80)
+    table = table_of(Size=SMALL, Guess=guess.round(2), Off=(sign * (AGES - guess)).round(2), Price=AGES)
+    dataset = dataset_of(table)
+    assert [variable.name for variable in dataset.inputs] == ["Size"]
+    assert "Price is the sum or the difference of Guess and Off" in " ".join(dataset.notes)
+    assert len(dataset_of(table, ignore="Off").inputs) == 2
+
+
 def test_formulas_that_use_a_prediction_are_ignored(command):
     import xlsxwriter
 

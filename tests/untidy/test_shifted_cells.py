@@ -149,6 +149,8 @@ def test_a_guessed_encoding_is_said_and_can_be_set(command, encoding, town):
     assert "set encoding" in said
     assert "encoding" not in " ".join(command.train(file, "--encoding", encoding)["notes"])
     assert command.predict(file, "--encoding", encoding) == command.predict(text_file(rows, "unicode.csv"))
+    command.train(text_file(rows, "unicode.csv"))
+    assert "no prediction" not in command("score", command.book, "--new-data", file, "--encoding", encoding).lower()
 
 
 def test_one_western_word_is_read_rightly():

@@ -138,6 +138,10 @@ def assign_roles(
     for column in free:
         if roles.role[column.name] == "input" and (proposal := proposals.by_numbers(table, column, training, settings)):
             roles.role[column.name], roles.reason[column.name] = proposal
+    inputs, outputs = ([table.column(name, settings) for name in it] for it in (roles.inputs, roles.having("output")))
+    for name, reason in proposals.giving_away(inputs, outputs, training).items() if free else ():
+        if chosen[name] is None:
+            roles.role[name], roles.reason[name] = "ignored", reason
     if not roles.the("partition"):
         # A role that stands on the setup sheet is the user's, but an ignored column can still say how rows belong.
         open_to_proposal = [name for name in table.headings if saved.get(name) in (None, "ignored")]

@@ -133,7 +133,8 @@ class Workspace:
 
     def table_at(self, text: str, wanted: Sequence[str] = ()) -> DataTable:
         """The table that a setting names: a sheet, a range, a defined name or a file."""
-        return table_at(self.host, text, self.choices.settings.sheet, wanted)
+        settings = self.choices.settings
+        return table_at(self.host, text, settings.sheet, wanted, settings.encoding)
 
     def setup(self, changes: Mapping[str, Any] = {}) -> Setup:
         """What the setup sheet holds after this job. `changes` are parsed values, of which None clears one."""
