@@ -32,6 +32,21 @@ def test_cells_arrive_as_from_the_file(either, tmp_path, monkeypatch, date1904):
     assert host.date1904 == date1904
 
 
+def test_merged_cells_currencies_and_formulas_arrive_as_from_the_file(either, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "merged.xlsx") as book:
+        sheet = book.add_worksheet("Data")
+        sheet.write_row(0, 0, ["Town", "Price", "Double"])
+        for row in range(1, 61):
+            sheet.write(row, 1, row, book.add_format({"num_format": "[$€]#,##0"}))
+        for row in range(1, 58, 3):
+            sheet.merge_range(row, 0, row + 2, 0, f"Town {row}")
+        sheet.write_formula("C2", "=1+1", None, 2)
+    live, saved = (host.read("Data") for host in (LiveHost(open_book(either, path)), FileHost(path, path)))
+    assert sorted(area.corners for area in live.merged) == [area.corners for area in saved.merged] != []
+    assert live.currencies == saved.currencies == {1: "€"}
+    assert [text for _, text in live.formulas] == [text for _, text in saved.formulas] == ["1+1"]
+
+
 def test_unsaved_edits_are_read(calc, tmp_path):
     book = open_book(calc, write_sales(tmp_path / "sales.xlsx", 8))
     book.sheets["Our data"].range("F4").value = 0.7610235250

@@ -34,6 +34,7 @@ _SYSTEM_PYTHON = "/usr/bin/python3"
 # A trip to LibreOffice is slow, so an answer is kept until a call is made that could change it.
 _OF_SHEETS = {"sheets", "get", "protected", "date1904", "names", "refers_to"}
 _OF_CONTENTS = {"read", "used", "evaluate", "formulas", "tables", "notes", "charts", "chart", "corner"}
+_OF_CONTENTS |= {"merged", "number_format"}
 _CHANGE_SHEETS = {"open", "close", "add_sheet", "delete_sheet", "copy_sheet", "set", "protect"}
 
 

@@ -257,6 +257,10 @@ class Range(Native):
     left = property(lambda self: self.calc.call("corner", *self.place)[0])
     top = property(lambda self: self.calc.call("corner", *self.place)[1])
 
+    number_format = property(lambda self: self.calc.call("number_format", *self.place))
+    merge_cells = property(lambda self: None if self.calc.call("merged", *self.place) else False)
+    merge_area = property(lambda self: Range(self.sheet, tuple([*self.calc.call("merged", *self.place), self.box][0])))
+
     def get_address(self, row_absolute, column_absolute, external):
         area = Area(self.place[1], *self.box)
         return re.sub("^'?", rf"\g<0>[{self.place[0]}]", area.prefix) + area.fixed if external else area.fixed

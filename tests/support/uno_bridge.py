@@ -6,6 +6,7 @@ Cells are given as (book, sheet, (top, left, bottom, right)), from 0.
 
 import contextlib
 import functools
+import itertools
 import os
 import pickle
 import re
@@ -315,6 +316,21 @@ class Office:
 
     def hide_rows(self, book, sheet, box):
         self._range(book, sheet, box).Rows.IsVisible = False
+
+    def merged(self, book, sheet, box):
+        """The merged cells that start in the box."""
+        cells, found = self._range(book, sheet, box), []
+        for part in cells.getCellFormatRanges():
+            if part.getCellByPosition(0, 0).getIsMerged():
+                top, left, bottom, right = corners(part.RangeAddress)
+                for row, column in itertools.product(range(top, bottom + 1), range(left, right + 1)):
+                    cursor = cells.Spreadsheet.createCursorByRange(self._range(book, sheet, (row, column) * 2))
+                    cursor.collapseToMergedArea()
+                    found.append(corners(cursor.RangeAddress))
+        return found
+
+    def number_format(self, book, sheet, box):
+        return self.books[book].NumberFormats.getByKey(self._range(book, sheet, box).NumberFormat).FormatString
 
     def corner(self, book, sheet, box):
         position = self._range(book, sheet, box).Position

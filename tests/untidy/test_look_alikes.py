@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from support import odd_cells
 from support.tables import dataset_of, table_of
-from support.untidy import HEADINGS, RECORDS, text_file, with_cells, with_column, written
+from support.untidy import HEADINGS, RECORDS, TABLE, text_file, with_cells, with_column, workbook, written
 
 import xlnn
 from xlnn.problems import Problem
@@ -190,13 +190,26 @@ def test_such_levels_stay_apart_on_the_data_sheet_and_in_new_rows(command, level
     command("simulate", command.book, "--simulate-rows", "50")
 
 
-def test_another_currency_gets_no_prediction(command):
-    command.train(text_file(written(Size="${}".format)))
+def formatted(form):
+    def change(sheet):
+        for cell in sheet["C"][1:]:
+            cell.number_format = form
+
+    return change
+
+
+@pytest.mark.parametrize(
+    "file", [lambda: text_file(written(Size="${}".format)), lambda: workbook(TABLE, formatted('"$"#,##0.00'))]
+)
+def test_another_currency_gets_no_prediction(command, file):
+    command.train(file())
+    command.run()
     sizes = "¥90", "¥91", "$90", "90"
     predictions, said = command.predict(text_file(with_cells("Size", *sizes)[:5], "new.csv"))
     assert predictions[:2] == [None, None]
     assert None not in predictions[2:]
     assert 'Size "¥90" is not in $' in said[0]
+    assert set(command.predict(workbook(TABLE, formatted("#,##0 [$€-407]"), "new.xlsx"))[0]) == {None}
 
 
 @pytest.mark.parametrize("rules", odd_cells.RULES)

@@ -155,7 +155,7 @@ def _format(column: SheetColumn, currency: str) -> str:
     if column.is_date:
         return DATE_TIME if any(has_fractions) else DATE
     if currency:
-        return f'"{currency}"#,##0.00##' if any(has_fractions) else f'"{currency}"#,##0'
+        return f"[${currency}]#,##0.00##" if any(has_fractions) else f"[${currency}]#,##0"
     return GENERAL
 
 

@@ -19,11 +19,12 @@ from xlnn import limits
 from xlnn.address import Area
 from xlnn.arrays import Objects
 from xlnn.hosts.file.archive import RELATED, Element, new_archive, write_part
-from xlnn.hosts.file.sheet_xml import Batch, SheetXml
+from xlnn.hosts.file.sheet_xml import Batch, SheetXml, column_number
 from xlnn.hosts.file.styles import date_styles
 from xlnn.hosts.file.workbook import Tab, Workbook, whole_number
 from xlnn.problems import Problem
 from xlnn.reading.grid import UNSAVED, Grid
+from xlnn.reading.numerals import currency_shown
 from xlnn.reading.other_workbooks import cells_of
 
 _SMALL_AREA = 2_000_000
@@ -55,6 +56,8 @@ class _Survey:
     merged: list[Area] = field(default_factory=list)
     formulas: dict[int, list[tuple[Area, str]]] = field(default_factory=dict)
     """The first few of each column."""
+    signs: dict[int, set[str]] = field(default_factory=dict)
+    """The currencies that each column's formats show."""
     size: int = 0
     shared_text: bool = False
     zero_formulas: bool = False
@@ -78,6 +81,7 @@ def read_grid(book: Workbook, tab: Tab) -> Grid:
         Grid(tab.name, cells, top, left, frozenset(survey.hidden_rows), tables, tuple(strays)),
         merged=tuple(survey.merged),
         formulas=tuple(formula for formulas in survey.formulas.values() for formula in formulas),
+        currencies={column: min(signs) for column, signs in survey.signs.items() if len(signs) == 1},
     )
 
 
@@ -130,7 +134,13 @@ def _survey(book: Workbook, tab: Tab, dates: set[int]) -> _Survey:
         rb"""s=["'](?:%(dates)s)["'][^>]*>\s*(?:<%(p)sf[^<]*(?:</%(p)sf>)?\s*)?<%(p)sv>(?:-|\d{7}|[\d.]+[eE]\+?\d)"""
         % tags
     )
+    currencies = _currency_styles(book.styles())
+    styled = re.compile(rb'<%sc r="([A-Z]+)\d+" s="(\d+)"[^>/]*>' % sheet.prefix)
     for number, batch in enumerate(sheet.batches()):
+        if currencies and not number:
+            for letters, style in set(styled.findall(batch.xml)):
+                if sign := currencies.get(int(style)):
+                    survey.signs.setdefault(column_number(letters.decode()), set()).add(sign)
         survey.size += len(batch.xml)
         if extent := sheet.extent(batch):
             survey.extents[number] = extent
@@ -148,6 +158,16 @@ def _survey(book: Workbook, tab: Tab, dates: set[int]) -> _Survey:
     areas = (Area.parse(merge.get("ref", ""), tab.name) for merge in sheet.shell().iterfind("{*}mergeCells/*"))
     survey.merged = [area for area in areas if area and area.bottom > area.top]
     return survey
+
+
+def _currency_styles(styles: Element | None) -> dict[int, str]:
+    """The sign that each cell format shows, if the file spells the format out."""
+    if styles is None:
+        return {}
+    signs = {it.get("numFmtId"): currency_shown(it.get("formatCode", "")) for it in styles.iterfind("{*}numFmts/*")}
+    return {
+        at: sign for at, xf in enumerate(styles.iterfind("{*}cellXfs/*")) if (sign := signs.get(xf.get("numFmtId")))
+    }
 
 
 def _note_formulas(survey: _Survey, sheet: SheetXml, batch: Batch) -> None:

@@ -81,7 +81,8 @@ class LiveHost:
             listed = ", ".join(info.name for info in self._sheets)
             raise Problem(f"{self._book.name} has no worksheet called {sheet}. Choose one of these: {listed}.")
         if sheet not in self._grids:
-            self._grids[sheet] = read_sheet(self._book.sheets[sheet], self.date1904)
+            is_own = any(info.own for info in self._sheets if info.name.casefold() == sheet.casefold())
+            self._grids[sheet] = read_sheet(self._book.sheets[sheet], self.date1904, is_own)
         return self._grids[sheet]
 
     def read_corner(self, area: Area) -> Grid:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, time, timedelta
+from decimal import Decimal
 from typing import Any, cast
 
 import numpy as np
@@ -16,13 +17,15 @@ from xlnn.hosts.changes import Filled, held
 from xlnn.hosts.live import excel
 from xlnn.problems import Problem
 from xlnn.reading.grid import Grid
+from xlnn.reading.numerals import currency_shown
 from xlnn.report.render.blocks import Plain
 from xlnn.report.render.cells_xml import DAYS_FROM_1900_TO_1904
 from xlnn.report.render.mark import Box
 
 CELLS_AT_ONCE = 250_000
 _ROWS_AT_ONCE = 50_000
-_ROWS_OF_FORMULAS = 50
+_FIRST_ROWS = 50
+_FEW_CELLS = 16
 _SMALL_AREA = 2_000_000
 """A rectangle of this many cells is read whole, however empty it is."""
 
@@ -64,7 +67,7 @@ def filled(sheet: xw.Sheet, area: Area) -> int:
     return int(excel.evaluate(sheet, area.fixed, "COUNTA({})"))
 
 
-def read_sheet(sheet: xw.Sheet, date1904: bool) -> Grid:
+def read_sheet(sheet: xw.Sheet, date1904: bool, is_own: bool) -> Grid:
     area, strays = _occupied(sheet)
     rows, columns = _shape(area)
     if rows * columns > limits.TABLE_CELLS:
@@ -81,11 +84,48 @@ def read_sheet(sheet: xw.Sheet, date1904: bool) -> Grid:
         hidden |= _hidden_rows(sheet, block, values)
     tables = tuple(map(table_area, sheet.tables))
     grid = Grid(area.sheet, cells, area.top, area.left, frozenset(hidden), tables, strays)
-    return replace(grid, formulas=_first_formulas(sheet, area))
+    if is_own:
+        return grid
+    grid = replace(grid, merged=tuple(_merged(sheet, area, cells)))
+    return replace(grid, formulas=_first_formulas(sheet, area), currencies=_currencies(sheet, area))
+
+
+def _merged(sheet: xw.Sheet, area: Area, cells: Objects) -> Iterator[Area]:
+    """Excel tells of one merged cell at a time, so only values above an empty cell are asked about."""
+    above_a_gap = (cells[:-1] != "") & (cells[1:] == "")
+    # For a range that is merged in part, the answer is neither True nor False.
+    if not above_a_gap.any() or cells_at(sheet, area).merge_cells is False:
+        return
+    for column in np.flatnonzero(above_a_gap.any(axis=0)).tolist():
+        left, rows = area.left + column, (area.top + np.flatnonzero(above_a_gap[:, column])).tolist()
+        waiting = [rows]
+        while waiting:
+            rows = waiting.pop()
+            block = cells_at(sheet, Area("", rows[0], left, rows[-1], left))
+            if block.merge_cells is False:
+                continue
+            if len(rows) > _FEW_CELLS:
+                waiting += [rows[: len(rows) // 2], rows[len(rows) // 2 :]]
+            else:
+                found = (area_of(cells_at(sheet, Area.cell("", row, left)).merge_area) for row in rows)
+                yield from (merged for merged in found if merged.bottom > merged.top)
+
+
+def _currencies(sheet: xw.Sheet, area: Area) -> dict[int, str]:
+    """`Value` gives an amount that has a currency format as a Decimal."""
+    area = replace(area, bottom=min(area.bottom, area.top + _FIRST_ROWS - 1))
+    amounts = {
+        column: row
+        for row, values in enumerate(_typed(sheet, area), area.top)
+        for column, value in enumerate(values, area.left)
+        if isinstance(value, Decimal)
+    }
+    formats = {column: cells_at(sheet, Area.cell("", row, column)).number_format for column, row in amounts.items()}
+    return {column: sign for column, form in formats.items() if (sign := currency_shown(form))}
 
 
 def _first_formulas(sheet: xw.Sheet, area: Area) -> tuple[tuple[Area, str], ...]:
-    area = replace(area, bottom=min(area.bottom, area.top + _ROWS_OF_FORMULAS - 1))
+    area = replace(area, bottom=min(area.bottom, area.top + _FIRST_ROWS - 1))
     if _shape(area)[0] < 2:
         return ()
     return tuple(
