@@ -1,6 +1,7 @@
 """Independent fits on all cores."""
 
 import os
+import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -30,10 +31,13 @@ def run_fits(fit: Callable[[Task], Result], tasks: Sequence[Task], *, seconds: f
         return
     from joblib import Parallel, delayed
 
+    # joblib fails on a temporary folder with an accent in its path. If it maps no arrays, it leaves the folder unused.
+    folder = {} if tempfile.gettempdir().isascii() else {"max_nbytes": None, "temp_folder": os.sep}
+    pool = Parallel(workers or -1, return_as="generator", **folder)
     with _safe_path(), warnings.catch_warnings():
         # A caller whose time is up stops reading on purpose, and joblib would warn of the tasks that it cancels.
         warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
-        yield from Parallel(workers or -1, return_as="generator")(delayed(on_one_thread)(fit, task) for task in tasks)
+        yield from pool(delayed(on_one_thread)(fit, task) for task in tasks)
 
 
 def on_one_thread(work: Callable[..., Result], *arguments: object) -> Result:

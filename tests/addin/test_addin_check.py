@@ -127,7 +127,7 @@ def test_the_report_of_a_failure_has_the_steps_and_versions_but_not_the_users_na
         raise FileNotFoundError(f"no {Path.home()}")
 
     monkeypatch.setattr(os, "startfile", start)
-    command = ["addin", "check", "--out", str(out := tmp_path / "report.txt")]
+    command, out = ["addin", "check", "--report"], Path.home() / "xlnn check.txt"
     assert main(command) == main(command) == 2
     report = out.read_text("utf-8")
     assert "xlnn.xlam is installed and up to date." in report
@@ -136,3 +136,5 @@ def test_the_report_of_a_failure_has_the_steps_and_versions_but_not_the_users_na
     assert "Zoë" not in report
     out.write_text("The user's own")
     assert (main(command), out.read_text()) == (2, "The user's own")
+    assert main([*command, "--out", str(tmp_path / "other.txt")]) == 2
+    assert (tmp_path / "other.txt").read_text("utf-8") == report

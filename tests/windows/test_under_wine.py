@@ -85,7 +85,6 @@ def test_every_function_answers_through_xlwings_dll_and_lets_go_of_its_cell(wine
 def test_worker_processes_and_the_compiled_loop_run(wine, trained):
     program = (
         "import os; from xlnn.parallel import run_fits; from xlnn.cli import main\n"
-        "os.environ['JOBLIB_TEMP_FOLDER'] = os.environ['PUBLIC']  # joblib takes only plain letters\n"
         "assert os.getpid() not in set(run_fits(lambda _: os.getpid(), [1, 2], seconds=99, workers=2))\n"
         "assert not main('train données.csv --target Price --method backprop --epochs 3 --out back.xlsx'.split())"
     )

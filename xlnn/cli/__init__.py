@@ -115,7 +115,7 @@ def _run_other(args: Namespace) -> int:
         write_example(args.name, book, overwrite)
         print(f"Saved {book}. Its first sheet says what to do. Without the add-in, train with: xlnn run {book}")
     elif args.command == "addin":
-        print(_run_addin(args.action, args.out, vars(args).get("report", False), overwrite))
+        print(_run_addin(args.action, args.out, args.report, overwrite))
     else:
         from xlnn import __version__
 

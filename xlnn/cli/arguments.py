@@ -119,7 +119,8 @@ def _add_files(command: argparse.ArgumentParser, name: str) -> None:
         add("--out", metavar="BOOK", type=Path, help="default: the example's name with .xlsx")
     elif name == "addin":
         add("action", choices=_ACTIONS)
-        add("--out", metavar="FILE", type=Path, help="where build writes; default: xlnn.xlam")
+        add("--out", metavar="FILE", type=Path, help="where build writes, by default xlnn.xlam; or check's report")
+        add("--report", action="store_true", help="have check write a report to send, into your user folder")
     else:
         if JOBS[name].takes_data:
             add("files", metavar="DATA", type=Path, nargs=1, help=_DATA)

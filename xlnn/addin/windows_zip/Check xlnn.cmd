@@ -5,7 +5,7 @@ if not exist "%python%" (
     pause
     exit /b 1
 )
-"%python%" -I -m xlnn addin check --out "%USERPROFILE%\xlnn check.txt"
+"%python%" -I -m xlnn addin check --report
 set status=%errorlevel%
 pause
 exit /b %status%

@@ -73,7 +73,8 @@ def edit_formula(stored: Sheet) -> str:
     head, *body = (block for block in stored.blocks if isinstance(block, Table))
     numbers = numbers_in(body)
     change = f"ABS({head.ref(len(head.columns) - 1, 1)}-({in_full(numbers.sum())}))"
-    return f"IFERROR({change}>{in_full(_ROUNDING * np.abs(numbers).sum())},TRUE)"
+    # LibreOffice would turn a TRUE here into 1, which the mark takes for an edit.
+    return f"IFERROR({change}>{in_full(_ROUNDING * np.abs(numbers).sum())},1)"
 
 
 def _rows_in(tables: Sequence[Table]) -> int:
