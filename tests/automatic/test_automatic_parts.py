@@ -11,9 +11,9 @@ from xlnn.network.ridge import ridge
 from xlnn.training.automatic.blend import blend
 from xlnn.training.automatic.candidate import Candidate, Clock, Design, Part, Watch
 from xlnn.training.automatic.families.bayesian import BayesianPlan, bayesian_networks
-from xlnn.training.automatic.families.evidence import RadialPlan, most_evident
+from xlnn.training.automatic.families.evidence import Columns, RadialPlan, most_evident
 from xlnn.training.automatic.families.radial import radial_network
-from xlnn.training.automatic.families.stacked import StackPlan, _Stack, stacked_networks
+from xlnn.training.automatic.families.stacked import StackPlan, Stack, stacked_networks
 from xlnn.training.automatic.scale import log_scales
 
 RADIAL = RadialPlan(bells=2, steps=30, sample=200, centres=150, weights=50_000)
@@ -55,7 +55,7 @@ def test_ridge_predicts_each_row_as_a_fit_without_it_would(rows, columns):
 @pytest.mark.parametrize("activation", ["relu", "tanh"])
 def test_the_stacked_gradient_is_the_slope_of_the_error(activation):
     rng, plan = np.random.default_rng(2), StackPlan(2, (4, 3), activation, 0, 0, 0, 0)
-    stack, slope = _Stack(3, plan), _Stack(3, plan)
+    stack, slope = Stack(3, plan), Stack(3, plan)
     stack.flat[:] = rng.normal(size=len(stack.flat))
     x, y = rng.normal(size=(2, 5, 3)), rng.normal(size=(2, 5, 1))
     stack.gradient(x, y, slope)
@@ -85,12 +85,11 @@ def test_a_stacked_network_never_learns_from_the_rows_that_judge_it():
 
 def test_the_evidence_finds_the_noise_and_the_idle_input(wave):
     design, y = wave
-    columns = np.arange(3)
-    covariance = most_evident(
-        design.x.astype(float), y, columns, columns, RADIAL, np.random.default_rng(0), Watch(Clock())
-    )
+    columns = Columns(design.x.astype(float), np.arange(3))
+    covariance = most_evident(columns, columns, y, RADIAL, np.random.default_rng(0), Watch(Clock()))
     assert covariance.noise**0.5 == pytest.approx(0.05, rel=0.3)
-    assert covariance.radial[2] < covariance.radial[:2].min() / 10
+    relevance = (covariance.radial**2).sum(axis=1)
+    assert relevance[2] < relevance[:2].min() / 10
 
 
 def test_a_radial_network_gives_the_solved_fit(wave):

@@ -9,6 +9,7 @@ from xlnn.data.dataset import Rows, Variable
 from xlnn.data.learn_coding import learn_coding
 from xlnn.settings import Settings
 from xlnn.training.fit import Fitted
+from xlnn.training.many_levels import level_effects
 
 _CELLS_AT_ONCE = 2_000_000
 
@@ -18,7 +19,9 @@ def linear_regression(inputs: Sequence[Variable], training: Rows) -> Callable[[F
 
     Dummies that add up to one, and repeated inputs, leave many solutions: this is the one with the smallest weights.
     """
-    x, y, coding = training.x, training.y, learn_coding(inputs, training.x, Settings())
+    effects = level_effects(inputs, training, Settings())
+    x, y = effects.training.x, training.y
+    coding = learn_coding(effects.inputs, x, Settings())
     weight = np.ones(len(x)) if training.weight is None else training.weight / training.weight.mean()
     root, step = np.sqrt(weight)[:, None], max(1, _CELLS_AT_ONCE // len(coding.features))
 
@@ -36,7 +39,9 @@ def linear_regression(inputs: Sequence[Variable], training: Rows) -> Callable[[F
             gram += centered.T @ centered
             moments += centered.T @ ((y[rows] - intercept) * root[rows])
         weights = np.linalg.pinv(gram, rcond=1e-12, hermitian=True) @ moments
-    return lambda new: np.vstack([(coding.apply(new[rows]) - means) @ weights + intercept for rows in blocks(new)])
+    return lambda new: np.vstack(
+        [(coding.apply(effects.apply(new[rows])) - means) @ weights + intercept for rows in blocks(new)]
+    )
 
 
 def baselines(fitted: Fitted) -> dict[str, Floats]:

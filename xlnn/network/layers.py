@@ -55,8 +55,11 @@ def forward(network: Network, x: Floats) -> Floats:
     """(rows, incoming) to (rows, outputs)."""
     for weights, bias, activation in network:
         if activation in BELLS:
-            distances = np.maximum(squared_distances(x[:, : len(weights)], weights.T), 0)
-            x = np.hstack([BELLS[activation](bias * distances), x[:, len(weights) :]])
+            z = squared_distances(x[:, : len(weights)], weights.T)
+            z *= bias
+            # Numbers too small for full precision are very slow, and count for nothing.
+            z.clip(0, -0.9 * np.log(np.finfo(z.dtype).tiny) if activation == "bell" else None, out=z)
+            x = np.hstack([BELLS[activation](z), x[:, len(weights) :]])
         else:
             x = ACTIVATIONS[activation](x @ weights + bias)
     return x

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from xlnn.settings.declare import Group, unless, when
-from xlnn.settings.kinds import SEED, Choice, Kind, Layers, Number, Share, Switch, Whole
+from xlnn.settings.kinds import SEED, Choice, Kind, Layers, Names, Number, Share, Switch, Whole
 
 network, training, stopping = Group("Network"), Group("Training"), Group("Stopping")
 
@@ -11,6 +11,7 @@ METHODS = ("automatic", "levenberg_marquardt", "backprop", "adam", "conjugate_gr
 """When no method is given, the first of these that takes all the given settings is used."""
 
 _MANUAL = unless("method", "automatic")
+_AUTOMATIC = when("method", "automatic")
 _BACKPROP = when("method", "backprop")
 _STEPPING = when("method", "backprop", "adam")
 _POSITIVE = Number(0, above_low=True)
@@ -23,7 +24,19 @@ class NetworkSettings:
         "standard",
         Choice("standard", "quick", "thorough"),
         "More effort, more time, less error.",
-        when("method", "automatic"),
+        _AUTOMATIC,
+    )
+    max_weights: int | None = network(
+        None,
+        Whole(1),
+        "The most weights in the model. Blank: the smallest model that loses no more than 1%.",
+        _AUTOMATIC,
+    )
+    rises: tuple[str, ...] = network(
+        (), Names(), "Inputs with which the prediction may only rise.", _AUTOMATIC, on_sheet=False
+    )
+    falls: tuple[str, ...] = network(
+        (), Names(), "Inputs with which the prediction may only fall.", _AUTOMATIC, on_sheet=False
     )
     hidden: tuple[int, ...] = network((8,), Layers(), "Neurons in each hidden layer, such as 8,4. 0 for none.", _MANUAL)
     hidden_activation: str = network(

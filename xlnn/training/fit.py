@@ -9,11 +9,12 @@ import numpy as np
 
 from xlnn.arrays import Floats, Ints
 from xlnn.data.coding import Tested
-from xlnn.data.dataset import Dataset, Rows
+from xlnn.data.dataset import PARTITIONS, Dataset, Rows
 from xlnn.data.splits import hold_out
 from xlnn.model import Assessment, Model
 from xlnn.output_kind import kind_of
 from xlnn.parallel import on_one_thread
+from xlnn.problems import Problem
 from xlnn.progress import Progress, quiet, stage
 from xlnn.settings import Settings
 from xlnn.training.automatic.rounding import on_rounded_rows
@@ -21,6 +22,7 @@ from xlnn.training.automatic.train import train_automatic
 from xlnn.training.groups import group_input, of_known_groups, train_for_groups
 from xlnn.training.intervals import with_intervals
 from xlnn.training.manual.train import train_manual
+from xlnn.training.many_levels import on_level_effects
 from xlnn.training.task import OutOfFold, Task, Trained
 from xlnn.training.typical import typical_rows
 
@@ -77,9 +79,15 @@ def train(task: Task) -> Trained:
     if task.settings.method != "automatic":
         trained = train_manual(task)
     else:
-        method, column = partial(on_rounded_rows, partial(train_automatic, kinds=kinds)), group_input(task)
+        method = partial(on_level_effects, partial(on_rounded_rows, partial(train_automatic, kinds=kinds)))
+        column = group_input(task)
         trained = method(task) if column is None else train_for_groups(method, task, column)
-    model = trained.model
+    model, most = trained.model, task.settings.max_weights
+    if most and model.size > most:
+        raise Problem(
+            f"No model of these inputs has as few weights as max_weights allows, {most:,}. The smallest has "
+            f"{model.size:,}. Raise max_weights, or ignore some columns."
+        )
     # Weights that are used as they were given keep their meaning.
     if task.settings.epochs or task.settings.output_range != "automatic":
         targets = (replace(one, low=kind.low, high=kind.high) for one, kind in zip(model.targets, kinds, strict=True))
@@ -99,51 +107,69 @@ def seed_of(settings: Settings) -> int:
 def fit_dataset(
     dataset: Dataset, settings: Settings, start: Model | Floats | None = None, progress: Progress = quiet
 ) -> Fitted:
-    began = time.perf_counter()
-    parts = {name: dataset.part(name) for name, rows in dataset.parts.items() if len(rows)}
-    training = parts.pop("training")
-    # A model that lacks the latest rows, or some of the groups, would be far worse than the scores say.
-    refit = (
-        bool(dataset.time or dataset.group) and dataset.order != "column" if settings.refit is None else settings.refit
-    )
-    refit = refit and bool(parts)
-    task = Task(dataset.inputs, dataset.targets, training, settings, seed_of(settings), parts, start)
-    trained = on_one_thread(train, replace(task, progress=stage(progress, 0, 0.3 if refit else 1)))
-    refit = refit and not trained.interrupted
-    settings = trained.settings or settings
-    trained = replace(trained, notes=[*trained.notes, *_start_notes(dataset, start)])
-    assessed = trained.model.assess(dataset.x, settings.interval_level)
-
-    stored = tested_by = trained
-    learned_from = earlier = dataset.parts["training"]
-    if settings.error_partition == "validation":
-        # No rows will be left to watch, so train for as long as the validation rows said was best.
-        task = replace(task, settings=replace(settings, error_partition="training", epochs=trained.log.kept))
-    task = replace(task, watched={})
-    if refit and dataset.order == "time" and len(parts) == 2:
-        # The stored model will predict what comes right after its last row, so the test rows are predicted likewise.
-        earlier = np.union1d(earlier, dataset.parts["validation"])
-        tested_by = on_one_thread(
-            train, replace(task, training=dataset.rows.take(earlier), progress=stage(progress, 0.3, 0.6))
+    began, seed = time.perf_counter(), seed_of(settings)
+    held_out = {name: dataset.part(name) for name in PARTITIONS[1:] if len(dataset.parts[name])}
+    steps = _rows_to_learn(dataset, settings)
+    task = Task(dataset.inputs, dataset.targets, dataset.part("training"), settings, seed, held_out, start)
+    fits: list[Trained] = []
+    for done, rows in enumerate(steps):
+        seconds = (settings.max_seconds - (time.perf_counter() - began)) / (len(steps) - done)
+        task = replace(
+            task,
+            training=dataset.rows.take(rows),
+            settings=replace(task.settings, max_seconds=seconds if done else settings.max_seconds / len(steps)),
+            progress=stage(progress, done / len(steps), (done + 1) / len(steps)),
         )
-        for whole, part in zip(assessed, tested_by.model.assess(parts["test"].x, settings.interval_level), strict=True):
+        fits.append(on_one_thread(train, task))
+        if fits[-1].interrupted:
+            # A fit that was cut short is not stored in place of a whole one.
+            steps, fits = steps[:1], [replace(fits[0], interrupted=True)]
+            break
+        task = _unwatched(task, fits[0])
+    first, stored = fits[0], fits[-1]
+    tested_by, before_the_test = (fits[1], steps[1]) if len(fits) > 2 else (first, steps[0])
+
+    assessed = first.model.assess(dataset.x, settings.interval_level)
+    if tested_by is not first:
+        of_test_rows = tested_by.model.assess(held_out["test"].x, settings.interval_level)
+        for whole, part in zip(assessed, of_test_rows, strict=True):
             whole[dataset.parts["test"]] = part
-    if refit:
-        task, learned_from = replace(task, training=dataset.rows), np.arange(len(dataset.y))
-        stored = on_one_thread(train, replace(task, progress=stage(progress, 0.6, 1)))
+    learned = dataset.rows.take(steps[-1])
+    settings = replace(first.settings or settings, max_seconds=settings.max_seconds)
     facts = {
         "Method": settings.method,
-        "Seed": str(task.seed),
-        "Trained on": "all rows" if refit else "the training rows",
-        "Rows": str(len(learned_from)),
-        "Fingerprint": fingerprint(dataset, learned_from),
+        "Seed": str(seed),
+        "Trained on": "the training rows" if stored is first else "all rows",
+        "Rows": str(len(learned)),
+        "Fingerprint": fingerprint(dataset, steps[-1]),
     }
-    model = _with_record(stored.model, tested_by, [*parts.values()][-1] if parts else None)
-    model = replace(model, facts=facts, typical=typical_rows(dataset.inputs, task.training.x))
-    by_group = None if trained.interrupted else on_one_thread(_by_group, task, stored)
+    model = _with_record(stored.model, tested_by, held_out.get("test") or held_out.get("validation"))
+    model = replace(model, facts=facts, typical=typical_rows(dataset.inputs, learned.x, learned.units))
+    by_group = None if first.interrupted else on_one_thread(_by_group, replace(task, progress=quiet), stored)
+    first = replace(first, notes=[*first.notes, *_start_notes(dataset, start)])
     return Fitted(
-        dataset, settings, task.seed, trained, assessed, earlier, model, by_group, time.perf_counter() - began
+        dataset, settings, seed, first, assessed, before_the_test, model, by_group, time.perf_counter() - began
     )
+
+
+def _rows_to_learn(dataset: Dataset, settings: Settings) -> list[Ints]:
+    """The rows of each fit: first the training rows, and last those of the model to store."""
+    training, validation, test = dataset.parts.values()
+    # A model that lacks the latest rows, or some of the groups, would be far worse than the scores say.
+    is_tied = bool(dataset.time or dataset.group) and dataset.order != "column"
+    if len(training) == len(dataset.y) or not (is_tied if settings.refit is None else settings.refit):
+        return [training]
+    if dataset.order == "time" and len(validation) and len(test):
+        # The stored model will predict what comes right after its last row, so the test rows are predicted likewise.
+        return [training, np.union1d(training, validation), np.arange(len(dataset.y))]
+    return [training, np.arange(len(dataset.y))]
+
+
+def _unwatched(task: Task, first: Trained) -> Task:
+    """For the later fits. No rows are left to watch, so they train for as long as the validation rows said was best."""
+    if task.settings.error_partition == "validation":
+        task = replace(task, settings=replace(task.settings, error_partition="training", epochs=first.log.kept))
+    return replace(task, watched={})
 
 
 def _start_notes(dataset: Dataset, start: Model | Floats | None) -> list[str]:

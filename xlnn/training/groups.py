@@ -43,6 +43,8 @@ def with_gates(model: Model, column: int, known: OutOfFold, new: OutOfFold) -> t
 
 def train_for_groups(train: Callable[[Task], Trained], task: Task, column: int) -> Trained:
     """Trains once with the group as an input and once without, and joins the two models."""
+    most = task.settings.max_weights and max(1, task.settings.max_weights // 2)
+    task = replace(task, settings=replace(task.settings, max_seconds=task.settings.max_seconds / 2, max_weights=most))
     known = train(replace(task, training=of_known_groups(task.training), progress=stage(task.progress, 0, 0.5)))
     name, x = task.inputs[column].name, task.training.x.copy()
     x[:, column] = 0
@@ -55,7 +57,7 @@ def train_for_groups(train: Callable[[Task], Trained], task: Task, column: int) 
                 task.settings,
                 coding={key: value for key, value in task.settings.coding.items() if key != name},
                 # After Ctrl+C, new groups get just the line, which is solved at once.
-                max_seconds=0 if known.interrupted else task.settings.max_seconds / 2,
+                max_seconds=0 if known.interrupted else task.settings.max_seconds,
             ),
             watched={},
             progress=stage(task.progress, 0.5, 1),

@@ -40,7 +40,7 @@ def with_novelty(model: Model, training: Rows, multipliers: Floats, seed: int) -
         [forward(_crowding(coded[seen], len(numbers), rng), coded[unseen])[:, 0] for seen, unseen in split.pairs()]
     )
     noted, widened = np.quantile(crowding, [_NOTED, _WIDENED], method="lower")
-    ordinary = max(min(noted / (1 - UNLIKE), widened), 1e-100)
+    ordinary = max(min(noted, widened * (1 - UNLIKE)), 1e-100)
     *front, total = _crowding(coded, len(numbers), rng)
     ones = np.ones(len(model.targets))
     novelty = Member((*front, Layer(-total.weights / ordinary * ones, ones, "relu")), uses)

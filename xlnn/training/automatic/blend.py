@@ -10,8 +10,7 @@ _ROUNDS = 200
 _PRICE = 0.005
 """Beyond the budget, a whole budget's worth of weights must lower the squared error by this share."""
 _DOUBT = 2.0
-_AVERAGING = 2.45
-"""The penalty and the credit, as multiples of the squared distance from the best blend."""
+"""The penalty, as a multiple of the squared distance from the best blend."""
 
 
 def blend(errors: Floats, averaged: Bools, costs: Floats, rng: np.random.Generator) -> Floats:
@@ -20,14 +19,14 @@ def blend(errors: Floats, averaged: Bools, costs: Floats, rng: np.random.Generat
     `costs` are the candidates' sizes, as shares of the model's budget.
 
     The best weights for a few hundred rows follow their chance features, so this is the mean of the best weights over
-    random reweightings of the rows (the Bayesian bootstrap; Rubin 1981). Two corrections go with how far a candidate
-    strays from the best blend. A penalty spreads the weight over candidates that are about as good. And one that
-    is `averaged` over its folds gets a credit: one network made each of its errors, and their mean will stray less.
+    random reweightings of the rows (the Bayesian bootstrap; Rubin 1981). A penalty on straying from the best blend
+    spreads the weight over candidates that are about as good. One that is `averaged` over its folds is spared it:
+    one network made each of its errors, and their mean will stray less.
     """
     rows = rng.exponential(size=(_DRAWS, len(errors)))
     moments = np.array([errors.T * draw @ errors for draw in rows])
     best = errors @ _least_on_simplex(moments.mean(axis=0, keepdims=True))[0]
-    moments += np.diag((_DOUBT - _AVERAGING * averaged) * ((errors - best[:, None]) ** 2).sum(axis=0))
+    moments += np.diag(_DOUBT * ~averaged * ((errors - best[:, None]) ** 2).sum(axis=0))
     mean, active = moments.mean(axis=0), np.ones(len(costs), bool)
 
     def error_without(candidate: int) -> float:

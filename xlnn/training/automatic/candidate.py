@@ -29,6 +29,8 @@ class Design:
     pieces: slice
     judged: int
     """Every family predicts this many of the first rows without having learned from them."""
+    ranks: Singles | None = None
+    """(columns, numbers): the sums of pieces that give each number's rank among the rows."""
     weight: Floats | None = None
     """How much each row counts, with a mean of 1."""
     folds: Folds | None = None
@@ -99,6 +101,25 @@ class Candidate:
     def size(self) -> int:
         """Its number of weights."""
         return sum(layer.weights.size for part in self.parts for layer in part.network)
+
+
+class Option(NamedTuple):
+    """A model that could be stored for one target. It predicts the sum of its parts, each times its share."""
+
+    name: str
+    parts: Sequence[tuple[Part, float]]
+    held_out: Floats
+    loss: float = 0.0
+    """The share by which its error is greater than the best blend's."""
+
+    def size(self, targets: int) -> int:
+        """Its weights and biases, in a model of so many targets."""
+        networks = [part.network for part, _ in self.parts]
+        last = sum((len(network[-1].weights) + 1) * targets for network in networks)
+        return last + sum(layer.weights.size + layer.bias.size for network in networks for layer in network[:-1])
+
+    def predict(self, x: Floats) -> Floats:
+        return np.asarray(sum(share * part(x) for part, share in self.parts))
 
 
 @dataclass

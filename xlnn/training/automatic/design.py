@@ -3,7 +3,8 @@
 The pieces lie between quantiles (Gorishniy, Rubachev and Babenko 2022).
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -22,7 +23,9 @@ from xlnn.training.task import Task
 _HARMONIC_GAIN = 0.7
 _SPARE_KNOTS = 8
 """A column with only a few more distinct values than knots gets a knot at each."""
-_SAMPLE = 200_000
+_SAMPLE, _COARSE_SAMPLE = 200_000, 5_000
+_COARSE_COLUMNS = 7
+"""With more numbers than this, each gets fewer coarse pieces."""
 _CELLS_AT_ONCE = 250_000
 
 
@@ -37,6 +40,12 @@ class Coded:
     gain: Floats
     trend: int | None
     """The design's column that is the time as it stands, if folds look forward."""
+    coarse: Mapping[int, Ints] = field(default_factory=dict)
+    """By their number of pieces for each input: the features for a small copy. They may lie beyond the design's."""
+
+    def scaled(self, x: Floats) -> Floats:
+        """Rows, as in a Dataset, on the design's scale."""
+        return (self.coding.apply(x) - self.center) * self.gain
 
     def member(self, part: Part, weight: float, target: int, targets: int, size: float, mean: float) -> Member:
         """`part` on the features as they are, giving mean + size · its output for one target and 0 for the others."""
@@ -95,6 +104,7 @@ def code_rows(task: Task, effort: Effort) -> Coded:
         smooth=slice(soft_at, pieces_at),
         pieces=slice(others_at if pieces else soft_at, len(gain)),
         judged=judged,
+        ranks=_ranks(coding, center, gain, pieces_at),
         weight=None if rows.weight is None else rows.weight / rows.weight.mean(),
         folds=tied,
         looks_forward=tied is not None and rows.time is not None,
@@ -107,6 +117,41 @@ def code_rows(task: Task, effort: Effort) -> Coded:
     for seen, unseen in tied.pairs():
         held[unseen[:, None], of_time] = coded[seen[rows.time[seen].argmax()], of_time]
     return Coded(coding, replace(design, held_in_time=held), rows, center, gain, trend)
+
+
+def with_coarse_pieces(coded: Coded, counts: Iterable[int]) -> Coded:
+    """With more features: for each count, at most that many pieces for each number that has pieces."""
+    features, gains, x = list(coded.coding.features), [coded.gain], coded.rows.x[:_COARSE_SAMPLE]
+    pieces = range(coded.design.smooth.stop, len(features))
+    harmonics = [at for at in pieces if features[at].shape in CYCLES]
+    numbers = list(dict.fromkeys(features[at].input for at in pieces if at not in harmonics))
+    coarse = {0: coded.design.positions(coded.design.smooth)}
+    for count in sorted(set(counts) - {0}):
+        first = len(features)
+        for column in numbers:
+            # The ends of the whole range, so that the pieces span it.
+            values = np.append(x[:, column], [coded.coding.inputs[column].low, coded.coding.inputs[column].high])
+            its, gain = _pieces(column, values, min(count, _COARSE_COLUMNS * count // len(numbers)), spare=1)
+            features += its
+            gains.append(gain)
+        coarse[count] = np.r_[coarse[0], harmonics, first : len(features)].astype(np.intp)
+    added = replace(coded.coding, features=tuple(features[len(coded.gain) :]))
+    center = np.append(coded.center, added.apply(x).mean(axis=0))
+    coding = replace(coded.coding, features=tuple(features))
+    return replace(coded, coding=coding, center=center, gain=np.concatenate(gains), coarse=coarse)
+
+
+def _ranks(coding: Coding, center: Floats, gain: Floats, pieces_at: int) -> Singles:
+    """A piece's mean is the share of the rows beyond its middle, so the means tell how many rows each piece spans."""
+    by_input: dict[int, list[int]] = {}
+    for at, feature in enumerate(coding.features[pieces_at:], pieces_at):
+        if feature.shape == "linear":
+            by_input.setdefault(feature.input, []).append(at)
+    ranks = np.zeros((len(gain), len(by_input)), np.float32)
+    for number, pieces in enumerate(by_input.values()):
+        beyond = np.r_[1, center[pieces], 0]
+        ranks[pieces, number] = 12**0.5 * (beyond[:-2] - beyond[2:]) / 2 / gain[pieces]
+    return ranks
 
 
 def _without_copies(rows: Rows) -> Rows:
@@ -146,7 +191,7 @@ def _has_three_values(values: Floats) -> bool:
     return bool(len(present) and ((present > present.min()) & (present < present.max())).any())
 
 
-def _pieces(column: int, values: Floats, count: int) -> tuple[list[Feature], Floats]:
+def _pieces(column: int, values: Floats, count: int, spare: int = _SPARE_KNOTS) -> tuple[list[Feature], Floats]:
     """Each piece rises from 0 to 1 between two knots. Its gain grows with its share of the range.
 
     The knots crowd towards the ends, so that a few extreme rows get pieces of their own and bend no others.
@@ -155,7 +200,7 @@ def _pieces(column: int, values: Floats, count: int) -> tuple[list[Feature], Flo
     knots = np.unique(values)
     if count < 3 or len(knots) < 2:
         return [], np.zeros(0)
-    if len(knots) > count + 1 + min(count, _SPARE_KNOTS):
+    if len(knots) > count + 1 + min(count, spare):
         even = np.linspace(0, 1, count + 1)
         knots = np.unique(np.quantile(values, even - 0.1 * np.sin(2 * np.pi * even), method="nearest"))
     widths = np.diff(knots)

@@ -10,6 +10,7 @@ import numpy as np
 from xlnn.training.automatic.families.bayesian import BayesianPlan
 from xlnn.training.automatic.families.evidence import RadialPlan
 from xlnn.training.automatic.families.stacked import StackPlan
+from xlnn.training.automatic.imitate import CopyPlan
 
 
 class Effort(NamedTuple):
@@ -32,7 +33,17 @@ class Effort(NamedTuple):
     bayesian_weights: int
     repeats: int
     size: int
-    """The budget of weights for the whole model."""
+    """The budget of weights for the best blend."""
+    copies: tuple[CopyPlan, ...]
+    """The small networks that may stand in for it."""
+
+
+COPIES = (
+    CopyPlan((), pieces=6, rows=3_000, steps=0),
+    CopyPlan((8,), pieces=6, rows=8_000, steps=600),
+    CopyPlan((32, 32), pieces=14, rows=36_000, steps=3_500),
+    CopyPlan((64, 48), pieces=24, rows=80_000, steps=6_000),
+)
 
 
 EFFORTS = {
@@ -51,6 +62,7 @@ EFFORTS = {
         bayesian_weights=0,
         repeats=1,
         size=20_000,
+        copies=(),
     ),
     "standard": Effort(
         pieces=64,
@@ -67,6 +79,7 @@ EFFORTS = {
         bayesian_weights=300,
         repeats=1,
         size=150_000,
+        copies=COPIES,
     ),
     "thorough": Effort(
         pieces=256,
@@ -83,6 +96,7 @@ EFFORTS = {
         bayesian_weights=400,
         repeats=2,
         size=300_000,
+        copies=COPIES,
     ),
 }
 
@@ -95,6 +109,15 @@ def piece_count(effort: Effort, rows: int, numbers: int, others: int) -> int:
     """For each of `numbers` inputs, beside `others` coded inputs. One or two inputs can afford far finer pieces."""
     room = min(effort.all_pieces, CELLS // rows - others - 2 * numbers) // max(numbers, 1)
     return int(min(effort.pieces, room, max(0.7 * rows**0.5, rows / 8 / max(numbers, 1) ** 2)))
+
+
+def rough_plan(effort: Effort, rows: int, is_tied: bool) -> RadialPlan:
+    """Near neighbours tell more the more rows there are. Tied rows are solved once for each fold."""
+    plan = effort.radial._replace(bells=1, shape="soft_cusp")
+    if rows <= 2_000:
+        return plan
+    centres = plan.centres if is_tied else 3 * plan.centres
+    return plan._replace(shape="cusp", steps=2 * plan.steps, neighbours=32, shears=True, centres=centres)
 
 
 def stack_plan(effort: Effort, rows: int, columns: int, noise: float, activation: str) -> StackPlan:

@@ -12,8 +12,9 @@ from xlnn.output_kind import LINEAR, Amount
 from xlnn.parallel import run_sharing
 from xlnn.training.automatic.blend import blend
 from xlnn.training.automatic.candidate import Candidate, Design, Watch
-from xlnn.training.automatic.efforts import Effort, bayesian_plan, stack_plan
+from xlnn.training.automatic.efforts import Effort, bayesian_plan, rough_plan, stack_plan
 from xlnn.training.automatic.families.bayesian import bayesian_networks
+from xlnn.training.automatic.families.evidence import RadialPlan
 from xlnn.training.automatic.families.lines import lines, linked_line, screened_line
 from xlnn.training.automatic.families.radial import radial_network
 from xlnn.training.automatic.families.stacked import stacked_networks
@@ -26,6 +27,7 @@ _WIDE = 50
 _NEARLY_EXACT = 0.1
 _RADIAL_COLUMNS = 2_500
 _ADDITIVE_ROWS = 50_000
+_RADIAL_ROWS = 40_000
 _AT_AN_END = 0.05
 """A link is tried where this share of the values lie at an end of their range, or are predicted beyond it."""
 
@@ -53,6 +55,10 @@ class Trial(NamedTuple):
     candidate: Candidate | None
     """None if it was given up."""
     weight: float = 0.0
+
+    @property
+    def name(self) -> str:
+        return f"{self.family}, {self.scale.label}" if self.scale else self.family
 
 
 def search(
@@ -136,17 +142,23 @@ def _linked(design: Design, y: Floats, kind: Amount, rivals: list[Trial]) -> tup
 
 
 def _radial_families(design: Design, scale: LogScale | None, effort: Effort) -> list[Family]:
-    rows, plan = len(design.x), effort.radial
-    if rows > effort.radial_rows or design.x.shape[1] > _RADIAL_COLUMNS:
+    rows = len(design.x)
+    if design.x.shape[1] > _RADIAL_COLUMNS:
         return []
-    seconds = plan.steps * (min(rows, plan.sample) / 2_500) ** 2 / 12 + rows * min(rows, plan.centres) ** 2 / 1e10
-    smooth = partial(radial_network, design, design.smooth, plan=plan)
-    families = [Family("Radial, smooth", smooth, scale, seconds)]
+
+    def radial(name: str, view: slice, plan: RadialPlan) -> Family:
+        some = design.first(_RADIAL_ROWS)
+        solving = len(some.x) * min(rows, plan.centres) ** 2 / 1e10
+        seconds = plan.steps * (min(rows, plan.sample) / 2_500) ** 2 / 12 + solving
+        return Family(name, partial(radial_network, some, view, plan=plan), scale, seconds)
+
+    families, plan = [], effort.radial
+    if rows <= effort.radial_rows:
+        families.append(radial("Radial, smooth", design.smooth, plan))
+        if effort.every_family:
+            families.append(radial("Radial, on pieces", design.pieces, plan._replace(bells=1)))
     if effort.every_family:
-        pieces = partial(radial_network, design, design.pieces, plan=plan._replace(bells=1))
-        families.append(Family("Radial, on pieces", pieces, scale, seconds))
-        if scale and rows <= effort.radial_rows / 3:
-            families.append(Family("Radial, smooth", smooth, None, seconds))
+        families.append(radial("Radial, rough", design.smooth, rough_plan(effort, rows, design.folds is not None)))
     return families
 
 

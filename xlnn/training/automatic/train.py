@@ -9,22 +9,24 @@ import numpy as np
 
 from xlnn import limits
 from xlnn.arrays import Floats
-from xlnn.data.coding import Target
+from xlnn.data.coding import Coding, Target
 from xlnn.data.dataset import Rows
 from xlnn.data.learn_coding import learn_targets
 from xlnn.model import Member, Model
 from xlnn.output_kind import Amount
 from xlnn.parallel import run_attended
-from xlnn.training.automatic.candidate import Clock, Part, Watch
-from xlnn.training.automatic.design import Coded, code_rows
-from xlnn.training.automatic.efforts import EFFORTS, Effort
+from xlnn.settings import Settings
+from xlnn.training.automatic.candidate import Clock, Option, Part, Watch
+from xlnn.training.automatic.design import Coded, code_rows, with_coarse_pieces
+from xlnn.training.automatic.efforts import COPIES, EFFORTS, Effort
 from xlnn.training.automatic.extrapolation import with_extrapolation
 from xlnn.training.automatic.search import Trial, search
+from xlnn.training.automatic.smallest import Wishes, blend_of, smallest
 from xlnn.training.automatic.trend import damped_trend
 from xlnn.training.task import Listing, Log, OutOfFold, Task, Trained
 
 _LOGGED_ROWS = 1_000
-_NOT_USED = "was tried and left out: the model consists of better candidates, which are solved without epochs"
+_NOT_USED = "was tried and left out: the best blend consists of better candidates, which are solved without epochs"
 
 
 class _Outcome(NamedTuple):
@@ -35,10 +37,11 @@ class _Outcome(NamedTuple):
     mean: float
     deviation: float
     trials: Sequence[Trial]
+    stored: Option
     slope: float
     """Of the trend over time, along the design's column for it."""
     held_out: Floats
-    """The out-of-fold predictions of the whole blend, in the target's own units."""
+    """The stored model's out-of-fold predictions, in the target's own units."""
 
     def member(self, coded: Coded, part: Part, weight: float, targets: int) -> Member:
         size, mean = self.deviation / self.target.scale, (self.mean - self.target.center) / self.target.scale
@@ -62,8 +65,11 @@ def _train(task: Task, kinds: Sequence[Amount], clock: Clock) -> Trained:
     name = _affordable_effort(task)
     effort = EFFORTS[name]
     coded, targets = code_rows(task, effort), learn_targets(task.targets, task.training.y, task.settings)
+    wishes = _wishes(task, effort)
+    coded = with_coarse_pieces(coded, [plan.pieces for plan in wishes.plans])
+    wishes = wishes._replace(signs=_signs(coded.coding, task.settings))
     outcomes = [
-        _outcome(task, coded, position, target, kinds[position], effort, Watch(clock, 1 / len(targets)))
+        _outcome(task, coded, position, target, kinds[position], effort, wishes, Watch(clock, 1 / len(targets)))
         for position, target in enumerate(targets)
     ]
     judged = coded.rows.take(slice(coded.design.judged))
@@ -78,8 +84,8 @@ def _train(task: Task, kinds: Sequence[Amount], clock: Clock) -> Trained:
         notes.append(f"To fit in memory, the networks learned from {len(coded.rows):,} training rows drawn at random.")
     return Trained(
         model,
-        _summary(name, model),
-        _stopped(task, clock),
+        _summary(name, model, outcomes, task.settings),
+        _stopped(clock),
         _log(task, coded, outcomes[0], model),
         [_listing(outcome, judged, clock, len(targets) > 1) for outcome in outcomes],
         notes,
@@ -88,33 +94,57 @@ def _train(task: Task, kinds: Sequence[Amount], clock: Clock) -> Trained:
     )
 
 
+def _wishes(task: Task, effort: Effort) -> Wishes:
+    """A study's passing fits are not made small, unless that would change their error by more than a little."""
+    settings, targets = task.settings, len(task.targets)
+    plans = effort.copies if task.intervals else ()
+    if settings.max_weights or settings.rises or settings.falls:
+        plans = effort.copies or COPIES[:-1]
+    # The line that takes over beyond the training range has two weights for each number and target.
+    beyond = 2 * sum(item.kind != "category" for item in task.inputs) + 1
+    return Wishes(plans, np.zeros(0), settings.max_weights and settings.max_weights / targets - beyond, targets)
+
+
+def _signs(coding: Coding, settings: Settings) -> Floats:
+    """For each coded input: 1 or −1 if the prediction may only rise, or only fall, with it."""
+    by_name = dict.fromkeys(settings.rises, 1.0) | dict.fromkeys(settings.falls, -1.0)
+    ways = {"missing": 0, "at_most": -1}
+    return np.array([by_name.get(coding.inputs[one.input].name, 0) * ways.get(one.shape, 1) for one in coding.features])
+
+
 def _outcome(
-    task: Task, coded: Coded, position: int, target: Target, kind: Amount, effort: Effort, watch: Watch
+    task: Task, coded: Coded, position: int, target: Target, kind: Amount, effort: Effort, wishes: Wishes, watch: Watch
 ) -> _Outcome:
-    y = coded.rows.y[:, position]
+    y, seed = coded.rows.y[:, position], (task.seed, position)
     mean, deviation = (float(y.mean()), float(y.std())) if np.ptp(y) else (float(y[0]), 0.0)
     standard, kind = (y - mean) / (deviation or 1), Amount(*((end - mean) / (deviation or 1) for end in kind))
-    trials = search(coded.design, standard, kind, effort, (task.seed, position), task.settings.workers, watch)
-    held_out = np.sum([trial.weight * trial.candidate.held_out for trial in trials if trial.candidate], axis=0)
-    slope, added = (0.0, 0.0) if coded.trend is None else damped_trend(coded.design, coded.trend, standard, held_out)
-    return _Outcome(position, target, mean, deviation, trials, slope, mean + deviation * (held_out + added).clip(*kind))
+    copying = 0.3 if wishes.plans else 0.0
+    trials = search(coded.design, standard, kind, effort, seed, task.settings.workers, watch.part(1 - copying))
+    stored = smallest(coded, standard, trials, wishes, np.random.default_rng([*seed, 1]), watch.part(copying))
+    slope, held_out = 0.0, stored.held_out
+    if coded.trend is not None:
+        slope, added = damped_trend(coded.design, coded.trend, standard, held_out)
+        if slope * wishes.signs[coded.trend] < 0:
+            slope, added = 0.0, 0 * added
+        held_out = held_out + added
+    return _Outcome(position, target, mean, deviation, trials, stored, slope, mean + deviation * held_out.clip(*kind))
 
 
 def _model(task: Task, coded: Coded, outcomes: Sequence[_Outcome]) -> Model:
-    chosen = [(outcome, trial) for outcome in outcomes for trial in outcome.trials if trial.weight]
-    members = [
-        outcome.member(coded, part, trial.weight / len(trial.candidate.parts), len(outcomes))
-        for outcome, trial in chosen
-        if trial.candidate
-        for part in trial.candidate.parts
-    ]
-    model = Model(coded.coding, tuple(outcome.target for outcome in outcomes), tuple(members))
+    members = [one.member(coded, part, share, len(outcomes)) for one in outcomes for part, share in one.stored.parts]
+    # The plain features stay in any case, since the intervals learn from them.
+    kept = np.unique(np.concatenate([coded.design.plain, *(member.uses for member in members)]))
+    model = Model(
+        replace(coded.coding, features=tuple(coded.coding.features[at] for at in kept)),
+        tuple(outcome.target for outcome in outcomes),
+        tuple(replace(member, uses=np.searchsorted(kept, member.uses)) for member in members),
+    )
     trends = {}
     if coded.trend is not None:
         time = coded.coding.features[coded.trend]
         trends[time.input] = np.array([one.slope * one.deviation / one.target.scale for one in outcomes]) / time.scale
     # A line goes on by itself.
-    is_line = all(trial.family.startswith("Line") for _, trial in chosen)
+    is_line = len(kept) == len(coded.design.plain)
     free = [
         at for at, item in enumerate(task.inputs) if item.kind != "category" and item.name not in task.settings.coding
     ]
@@ -129,19 +159,27 @@ def _affordable_effort(task: Task) -> str:
     )
 
 
-def _summary(effort: str, model: Model) -> str:
-    networks = "one network" if len(model.members) == 1 else f"a weighted average of {len(model.members):,} networks"
-    return (
-        f"The automatic method, at effort {effort}, chose {networks} with {model.size:,} weights. "
-        "It compared its candidates on training rows that each had not learned from (out of fold)."
+def _summary(effort: str, model: Model, outcomes: Sequence[_Outcome], settings: Settings) -> str:
+    start = (
+        f"The automatic method, at effort {effort}, compared its candidates on training rows that each had not "
+        f"learned from (out of fold). The model has {model.size:,} weights"
     )
+    blend = sum(blend_of(outcome.trials).size(len(outcomes)) for outcome in outcomes)
+    loss = max(outcome.stored.loss for outcome in outcomes)
+    if sum(outcome.stored.size(len(outcomes)) for outcome in outcomes) == blend:
+        return f"{start}, and is the best blend of them."
+    if settings.rises or settings.falls:
+        return f"{start}, and keeps to rises and falls. Its error is at most about {loss:.1%} more than without them."
+    cost = f"about {loss:.1%} more" if loss >= 0.0005 else "no more"
+    why = " to keep within max_weights" if settings.max_weights else ""
+    return f"{start}{why}, and {cost} error than the best blend of them, which has {blend:,}."
 
 
-def _stopped(task: Task, clock: Clock) -> str:
+def _stopped(clock: Clock) -> str:
     if clock.interrupted:
         return "Training was interrupted. The model is the best so far."
     if clock.ran_out:
-        return f"Training reached max_seconds ({task.settings.max_seconds:g}). The model is the best so far."
+        return "Training reached max_seconds. The model is the best so far."
     return "Training ended when every candidate had finished or had been dropped."
 
 
@@ -151,13 +189,12 @@ def _listing(outcome: _Outcome, judged: Rows, clock: Clock, named: bool) -> List
 
     dropped = "not finished" if clock.interrupted or clock.ran_out else "dropped early: clearly worse"
     rows: list[tuple[str, float | None, float | None, str]] = []
-    for family, scale, candidate, weight in outcome.trials:
-        name = f"{family}, {scale.label}" if scale else family
-        if candidate:
-            rows.append((name, rmse(outcome.in_own_units(candidate.held_out)), round(weight, 3), candidate.shape))
+    for trial in outcome.trials:
+        if one := trial.candidate:
+            rows.append((trial.name, rmse(outcome.in_own_units(one.held_out)), round(trial.weight, 3), one.shape))
         else:
-            rows.append((name, None, None, dropped))
-    rows.append(("The model", rmse(outcome.held_out), 1.0, "the weighted average"))
+            rows.append((trial.name, None, None, dropped))
+    rows.append(("The model", rmse(outcome.held_out), 1.0, outcome.stored.name))
     title = f"What was tried for {outcome.target.name}" if named else "What was tried"
     return Listing(title, ("Candidate", "Out-of-fold RMSE", "Weight", "Networks"), rows)
 
@@ -179,9 +216,9 @@ def _log(task: Task, coded: Coded, outcome: _Outcome, model: Model) -> Log:
     trial, candidate = max(trained, key=lambda pair: pair[0].weight)
     history, errors = dict(candidate.history), {}
     for name, rows in parts.items():
-        features = (coded.coding.apply(rows.x) - coded.center) * coded.gain
+        features = coded.scaled(rows.x)
         errors[name] = [_mse(outcome.in_own_units(part(features)) - rows.y[:, 0], rows) for part in history.values()]
-    place = f"has {trial.weight:.0%} of the model's weight" if trial.weight else _NOT_USED
+    place = f"has {trial.weight:.0%} of the best blend's weight" if trial.weight else _NOT_USED
     subject = (
         f"The errors are those of one network for {outcome.target.name}, from the family “{trial.family}”, which "
         f"{place}. The kept epoch was chosen within the training rows; validation rows played no part."

@@ -41,7 +41,7 @@ class StackPlan(NamedTuple):
     link: Link = LINEAR
 
 
-class _Stack:
+class Stack:
     """Views of one flat vector: for each layer, (folds, incoming, neurons) weights and (folds, 1, neurons) biases."""
 
     def __init__(self, columns: int, plan: StackPlan) -> None:
@@ -64,7 +64,7 @@ class _Stack:
             values.append(z)
         return values
 
-    def gradient(self, x: Singles, y: Singles, into: "_Stack") -> None:
+    def gradient(self, x: Singles, y: Singles, into: "Stack") -> None:
         """Of the link's loss, summed over the rows. `y` is (folds, rows, 1)."""
         values = self.values(x)
         delta, ones = self.link.mean(values.pop()) - y, np.ones((1, y.shape[1]), np.float32)
@@ -90,8 +90,8 @@ def stacked_networks(
         return None
     x, uses, judged, folds = design.x[:, view], design.positions(view), design.judged, design.split(plan.folds)
     plan = plan._replace(folds=len(folds.seen))
-    stack, best = _Stack(len(uses), plan), _Stack(len(uses), plan)
-    _initialize(stack, float(x[:judged].var(axis=0).sum()), rng)
+    stack, best = Stack(len(uses), plan), Stack(len(uses), plan)
+    initialize(stack, float(x[:judged].var(axis=0).sum()), rng)
     if plan.link is not LINEAR:
         stack.biases[-1][:] = plan.link.inverse(float(y.mean()))
     # Folds differ in length, so the shorter ones are filled up by repeating their rows.
@@ -101,7 +101,9 @@ def stacked_networks(
     again = _POLISH_IN_TIME if design.looks_forward else _POLISH
 
     history, checks, kept = [], {}, 0
-    for epoch, done, average in _train(stack, x, y, design.weight, folds.seen, plan, rng, watch.part(1 / (1 + again))):
+    for epoch, done, average in train_stack(
+        stack, x, y, design.weight, folds.seen, plan, rng, watch.part(1 / (1 + again))
+    ):
         history.append((epoch, Part(average.network(0, lambda w: w.astype(float)), uses)))
         held_out = np.empty(judged)
         held_out[unseen[is_filled]] = average.values(unseen_x)[-1][:, :, 0][is_filled]
@@ -114,15 +116,15 @@ def stacked_networks(
     if (design.folds or len(x) < 2 * judged) and watch.goes_on():
         polish = plan._replace(steps=math.ceil(again * done * plan.steps), rate=0.4 * plan.rate)
         everything, rest = np.ones_like(folds.seen), watch.part(again / (1 + again))
-        *_, (_, _, best) = _train(best, x, y, design.weight, everything, polish, rng, rest)
+        *_, (_, _, best) = train_stack(best, x, y, design.weight, everything, polish, rng, rest)
     shape = f"{plan.folds} × {'-'.join(map(str, (len(uses), *plan.hidden, 1)))}, Adam, epoch {kept:,} of {epoch:,}"
     return Candidate(
         shape, [Part(best.network(fold, shortened), uses) for fold in range(plan.folds)], held_out, history, kept
     )
 
 
-def _train(
-    stack: _Stack,
+def train_stack(
+    stack: Stack,
     x: Singles,
     y: Floats,
     weight: Floats | None,
@@ -130,9 +132,13 @@ def _train(
     plan: StackPlan,
     rng: np.random.Generator,
     watch: Watch,
-) -> Iterator[tuple[int, float, _Stack]]:
-    """Now and then: the epoch, the share of the steps done, and the averaged weights. `seen` is (folds, rows)."""
-    slope, average, targets = _Stack(x.shape[1], plan), _Stack(x.shape[1], plan), y.astype(np.float32)[:, None]
+    bounds: tuple[Singles, Singles] | None = None,
+) -> Iterator[tuple[int, float, Stack]]:
+    """Now and then: the epoch, the share of the steps done, and the averaged weights.
+
+    `seen` is (folds, rows), and `bounds` are the least and the most that each of the flat weights may be.
+    """
+    slope, average, targets = Stack(x.shape[1], plan), Stack(x.shape[1], plan), y.astype(np.float32)[:, None]
     average.flat[:] = stack.flat
     length = int(seen.sum(axis=1).min())
     batch = min(plan.batch, length)
@@ -152,6 +158,8 @@ def _train(
         stack.gradient(x[rows], targets[rows], slope)
         rate = plan.rate * min(1, 20 * step / steps) * 0.5 * (1 + math.cos(math.pi * step / (steps + 1)))
         adam.step(stack.flat, slope.flat, rate)
+        if bounds:
+            stack.flat.clip(*bounds, out=stack.flat)
         if not step % _AVERAGE_EVERY:
             stack.flat *= 1 - _AVERAGE_EVERY * rate * plan.decay
             span = min(_AVERAGE_SPAN * steps + 4, step / 3 + 3)
@@ -163,7 +171,7 @@ def _train(
             return
 
 
-def _initialize(stack: _Stack, variance: float, rng: np.random.Generator) -> None:
+def initialize(stack: Stack, variance: float, rng: np.random.Generator) -> None:
     """Each hidden neuron's sum starts with a variance of about 1. `variance` is that of the inputs, summed."""
     for layer, weights in enumerate(stack.weights):
         weights[:] = rng.normal(0, (weights.shape[1] if layer else max(variance, 0.1)) ** -0.5, weights.shape)
