@@ -13,7 +13,7 @@ from xlnn.training.automatic.candidate import Candidate, Clock, Design, Part, Wa
 from xlnn.training.automatic.families.bayesian import BayesianPlan, bayesian_networks
 from xlnn.training.automatic.families.evidence import Columns, RadialPlan, most_evident
 from xlnn.training.automatic.families.radial import radial_network
-from xlnn.training.automatic.families.stacked import StackPlan, Stack, stacked_networks
+from xlnn.training.automatic.families.stacked import Stack, StackPlan, stacked_networks
 from xlnn.training.automatic.scale import log_scales
 
 RADIAL = RadialPlan(bells=2, steps=30, sample=200, centres=150, weights=50_000)

@@ -26,7 +26,7 @@ def patients():
 def daily(rng):
     """Four years of a trend, a weekly and a yearly cycle, with noise of deviation 2."""
     dates = pd.date_range("2020-01-01", periods=1461)
-    season = 10 * np.sin(2 * np.pi * dates.dayofyear / 365.25)
+    season = 10 * np.sin(2 * np.pi * dates.day_of_year / 365.25)
     return pd.DataFrame(
         {
             "Date": dates,
