@@ -60,6 +60,7 @@ def test_every_function_answers_through_xlwings_dll_and_lets_go_of_its_cell(wine
     calls = [
         ["NN_PREDICT", rows, None],
         ["NN_INTERVAL", rows, 0.8, "NNP"],
+        ["NN_EXPLAIN", rows, None],
         ["NN_SCORE", "RMSE", "test", None],
         ["NN_IMPORTANCE", None],
         ["NN_FIT", [[value**2] for (value,) in x], x, 2.0, "quick"],
@@ -71,10 +72,11 @@ def test_every_function_answers_through_xlwings_dll_and_lets_go_of_its_cell(wine
     status, said = wine.python(on_windows(Path(__file__).with_name("com_excel.py")), "request.json", "answer.json")
     assert status == 0, said
     answer = json.loads((wine.download / "answer.json").read_text())
-    predicted, bounds, rmse, ranking, fitted, *errors = answer["results"]
+    predicted, bounds, explained, rmse, ranking, fitted, *errors = answer["results"]
     model, frame = xlnn.load(trained[0]), pd.DataFrame(rows, columns=["Größe", "Town"])
     np.testing.assert_allclose(np.ravel(predicted), model.predict(frame), rtol=1e-9)
     np.testing.assert_allclose(bounds, model.interval(frame, 0.8), rtol=1e-9)
+    np.testing.assert_allclose(np.sum(explained, axis=1), model.predict(frame), rtol=1e-9)
     assert rmse == pytest.approx(trained[1]["scores"]["test"]["rmse"])
     assert {name for name, _ in ranking} == {"Größe", "Town"}
     assert fitted == pytest.approx(4, abs=0.1)

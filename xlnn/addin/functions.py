@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 import xlwings as xw
 
-from xlnn.addin.models import fitted_to, model_for, model_name_for, ranking_of
+from xlnn.addin.models import explainer_of, fitted_to, model_for, model_name_for, ranking_of
 from xlnn.addin.signatures import ERROR_MARK, FUNCTIONS
 from xlnn.arrays import Floats
 from xlnn.data.dataset import PARTITIONS, Variable
@@ -85,6 +85,19 @@ def NN_INTERVAL(origin: xw.Range, rows: object, level: object = None, model: obj
     bounds = np.stack(stored.interval(new.x, level), axis=2) - _shifts(origin, stored.targets)[:, None]
     headings = [f"{side}: {target.name}" for target in stored.targets for side in ("Lower", "Upper")]
     return _spilled(bounds.reshape(len(new.x), len(headings)), new, headings)
+
+
+@_worksheet_function
+def NN_EXPLAIN(origin: xw.Range, rows: object, model: object = None) -> Rows:
+    from xlnn.analysis.decisions.explain import output_name
+
+    stored, model_name = _found(model_for, origin, model), _found(model_name_for, origin, model)
+    new, explainer = _read(origin, stored, _cells(rows)), explainer_of(stored, origin, model_name)
+    parts = explainer.explain(new).parts
+    parts[:, :, 0] -= _shifts(origin, stored.targets)[:, None]
+    endings = [f": {output_name(target)}" for target in stored.targets] if len(stored.targets) > 1 else [""]
+    headings = [heading + ending for ending in endings for heading in explainer.headings]
+    return _spilled(np.hstack(list(parts)), new, headings)
 
 
 @_worksheet_function

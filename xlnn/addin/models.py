@@ -4,7 +4,7 @@ import hashlib
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import xlwings as xw
@@ -21,6 +21,9 @@ from xlnn.reading.labels import cell_text
 from xlnn.reading.table import DataTable, name_columns
 from xlnn.report.stored.sheet import stamp_cell
 from xlnn.settings import choose, parse
+
+if TYPE_CHECKING:
+    from xlnn.analysis.decisions.explain import Explainer
 
 Value = TypeVar("Value")
 
@@ -47,6 +50,7 @@ class Recent(Generic[Value]):
 _models: Recent[Model | Problem] = Recent(32)
 _fits: Recent[Model] = Recent(64)
 _rankings: Recent[Sequence[Sequence[object]]] = Recent(32)
+_explainers: Recent["Explainer"] = Recent(8)
 _unnamed: Recent["_Unnamed"] = Recent(256)
 
 
@@ -115,6 +119,18 @@ def ranking_of(model: Model, caller: xw.Range, model_name: str) -> Sequence[Sequ
         rows: Sequence[Sequence[object]] = as_rows(excel.value2(cells_at(caller.sheet.book.sheets[area.sheet], area)))
         return rows
     return _rankings.get(model) or _rankings.put(model, ranked_inputs(host, model_name))
+
+
+def explainer_of(model: Model, caller: xw.Range, model_name: str) -> "Explainer":
+    """The table is read once. A copy of the model in another workbook may be without it."""
+    from xlnn.analysis.decisions.explain import Explainer
+    from xlnn.jobs.workspace import Workspace
+
+    book = caller.sheet.book
+    if known := _explainers.get(key := (model, book.name)):
+        return known
+    work = Workspace(LiveHost(book), {"model": model_name}, writes=False)
+    return _explainers.put(key, Explainer(model, work.real_rows_of(model)))
 
 
 def fitted_to(y: list[list[object]], x: list[list[object]], effort: str | None) -> Model:

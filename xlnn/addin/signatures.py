@@ -39,6 +39,11 @@ FUNCTIONS = (
         (_ROWS, Argument("level", "The share of actual values that should fall inside. Default: 90%.", True), _MODEL),
     ),
     Function(
+        "NN_EXPLAIN",
+        "Gives the average prediction and what each input adds to it. Together they make each row's prediction.",
+        (_ROWS, _MODEL),
+    ),
+    Function(
         "NN_SCORE",
         "Gives one figure of how well the trained model predicts.",
         (

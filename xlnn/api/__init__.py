@@ -13,7 +13,7 @@ from xlnn.api.models import File, Fit, Predictor, as_table
 from xlnn.arrays import Floats
 from xlnn.data.prepare import prepare
 from xlnn.jobs import JOBS, Outcome
-from xlnn.jobs.uses import NEW_ROWS, refuse_unused
+from xlnn.jobs.uses import COMPARING, NEW_ROWS, refuse_unused
 from xlnn.model import Model
 from xlnn.problems import Notice, Problem
 from xlnn.reading.table import DataTable
@@ -109,7 +109,7 @@ def compare(
     """Each model's errors on the rows of `frame` that none of them learned from, the lowest RMSE first."""
     from xlnn.api.decisions import compared_frame
 
-    refuse_unused("compare", settings, set(JOBS["compare"].uses) - {"new_data", "model"})
+    refuse_unused("compare", settings, COMPARING)
     return compared_frame(models, as_table(frame), choose(settings))
 
 

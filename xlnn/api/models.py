@@ -21,8 +21,8 @@ from xlnn.arrays import Floats
 from xlnn.data.dataset import PARTITIONS, Rows
 from xlnn.data.names import respell
 from xlnn.data.new_rows import read_rows
-from xlnn.jobs import JOBS, Outcome
-from xlnn.jobs.uses import LIMITS, SHUFFLING, SIMULATING, refuse_unused
+from xlnn.jobs import Outcome
+from xlnn.jobs.uses import LIMITS, OPTIMIZING, SHUFFLING, SIMULATING, refuse_unused
 from xlnn.model import Model
 from xlnn.parallel import on_one_thread
 from xlnn.problems import Notice, Problem, Problems
@@ -106,7 +106,7 @@ class Predictor:
         """The best distinct rows, the best first: the inputs, the columns of `score`, and the nearest real row."""
         from xlnn.analysis.decisions.optimize import optimize
 
-        refuse_unused("optimize", settings, set(JOBS["optimize"].uses) - {"model"})
+        refuse_unused("optimize", settings, OPTIMIZING)
         chosen = self._with(settings if goal is None else {"goal": goal, **settings})
         answers = on_one_thread(optimize, self.model, self.real_rows, chosen)
         for note in answers.notes:

@@ -80,7 +80,7 @@ _JOBS = (
     Job(
         "explain",
         "show what each input adds to each row's prediction",
-        ("new_data", "explain_row", "explain_rows", "model", *uses.NEW_ROWS),
+        uses.EXPLAIN,
         Button(
             "Predict",
             "Explain",
@@ -93,7 +93,7 @@ _JOBS = (
     Job(
         "optimize",
         "find the inputs that give the highest, the lowest or a given value",
-        ("goal", "objective", "constraints", "fixed", "answers", "interval_level", "model"),
+        (*uses.OPTIMIZING, "model"),
         Button(
             "Predict",
             "Optimize",
@@ -172,7 +172,7 @@ _JOBS = (
     Job(
         "compare",
         "score the workbook's models side by side, on rows that none of them learned from",
-        ("new_data", "interval_level", "model", "decimal", "date_order", "dash"),
+        ("new_data", "model", *uses.COMPARING),
         Button(
             "Study",
             "Compare",

@@ -25,8 +25,11 @@ _ONE_NETWORK = tuple(name for name in _NETWORKS if name not in ("effort", "runs"
 _FIRST = ("target", "ignore", "categorical", "sheet", "range", "partition", "effort", "new_data", "refit", "model")
 
 TRAINING = _once(*_FIRST, *_of("Data", "Network", "Training", "Stopping", "Scoring", "Simulation"))
-WHOLE_SHEET = (*TRAINING, *_of("Search", "Importance", "Cross-validation", but=["adopt"]))
+WHOLE_SHEET = (*TRAINING, *_of("Explain", "Optimize", "Search", "Importance", "Cross-validation", but=["adopt"]))
 SCORE = _once("new_data", "interval_level", "model", *NEW_ROWS, "sheet", "encoding")
+EXPLAIN = ("new_data", *_of("Explain"), "model", *NEW_ROWS)
+OPTIMIZING = (*_of("Optimize"), "interval_level")
+COMPARING = ("interval_level", *(name for name in NEW_ROWS if name != "unknown_category"))
 SIMULATE = _once("simulate_rows", "expression", "model", *SIMULATING, *_ROWS)
 EXPLORE = ("model", *(name for name in _ROWS if name != "missing"))
 SEARCH = (*_of("Search"), "model", *_ROWS, *(name for name in _ONE_NETWORK if name != "hidden"))
