@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from xlnn.problems import Problems
 from xlnn.settings import DECLARED
+from xlnn.settings.studies import OF_THE_AUTOMATIC_MODEL
 
 
 def _of(*groups: str, but: Iterable[str] = ()) -> tuple[str, ...]:
@@ -21,7 +22,7 @@ SHUFFLING = ("shuffles", "seed", "workers", "max_seconds")
 _CODING = ("coding", "rescale", "norm", "rescale_target")
 _ROWS = _of("Data", but=(*_CODING, "unknown_category"))
 _NETWORKS = (*_CODING, *_of("Network", "Training", "Stopping", but=("start_from", "refit")))
-_ONE_NETWORK = tuple(name for name in _NETWORKS if name not in ("effort", "runs", "keep"))
+_ONE_NETWORK = tuple(name for name in _NETWORKS if name not in ("effort", "runs", "keep", *OF_THE_AUTOMATIC_MODEL))
 _FIRST = ("target", "ignore", "categorical", "sheet", "range", "partition", "effort", "new_data", "refit", "model")
 
 TRAINING = _once(*_FIRST, *_of("Data", "Network", "Training", "Stopping", "Scoring", "Simulation"))

@@ -11,6 +11,9 @@ from xlnn.settings.kinds import Choice, Kind, Layers, Names, Shown, Switch, Whol
 searching, weighing, validating = Group("Search"), Group("Importance"), Group("Cross-validation")
 explaining, optimizing = Group("Explain"), Group("Optimize")
 
+OF_THE_AUTOMATIC_MODEL = ("max_weights", "rises", "falls")
+"""A study of single networks has no use for these."""
+
 _SUBSETS = unless("importance", "permutation")
 
 

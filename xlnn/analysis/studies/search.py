@@ -27,6 +27,7 @@ from xlnn.progress import Progress, quiet
 from xlnn.reading.labels import counted
 from xlnn.settings import DECLARED, Settings
 from xlnn.settings.kinds import Layers
+from xlnn.settings.studies import OF_THE_AUTOMATIC_MODEL
 
 MOST_ARCHITECTURES = 100
 
@@ -36,6 +37,7 @@ CARRIED = tuple(
     if (declared.group in ("Network", "Training", "Stopping") or name in ("rescale", "norm", "rescale_target"))
     and name
     not in ("method", "effort", "hidden", "seed", "start_from", "refit", "workers", "runs", "keep", "max_seconds")
+    and name not in OF_THE_AUTOMATIC_MODEL
 )
 """The settings that shape every candidate, and so go with a chosen row."""
 
