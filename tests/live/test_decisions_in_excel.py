@@ -9,7 +9,7 @@ import xlnn
 @pytest.fixture
 def path(tmp_path):
     path = write_sales(tmp_path / "sales.xlsx")
-    xlnn.train(path, "Price", sheet="Our data", model="Line", hidden=0, **BARE)
+    xlnn.train(path, "Price", sheet="Our data", model="Line", hidden=0, refit=False, **BARE)
     xlnn.train(path, "Price", model="NNP", new_data="New", answers=1, fixed="Size=100", **QUICK, **BARE)
     return path
 

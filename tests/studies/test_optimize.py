@@ -142,3 +142,18 @@ def test_concrete_mixes_beat_every_real_one_and_could_exist(shared):
             totals = frame.iloc[:, :7] @ measure
             assert totals.min() <= (mix.iloc[:, :7] @ measure)[0] <= totals.max()
         assert mix.Note[0] == ""
+
+
+def test_a_new_row_can_be_fixed_in_all_but_one_input():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(320, 1)) + rng.normal(size=(320, 5)), columns=list("abcde"))
+    fit = xlnn.fit(frame.assign(y=frame.sum(axis=1))[:300], "y", hidden=0)
+    for row in frame[300:].drop(columns="e").round(3).to_dict("records"):
+        assert fit.optimize(fixed=row, answers=1).iloc[0][list(row)].to_dict() == row
+
+
+def test_a_table_of_categories_alone_gets_its_best_levels():
+    frame = pd.DataFrame(np.random.default_rng(0).choice(list("PQR"), (90, 2)), columns=["a", "b"])
+    fit = xlnn.fit(frame.assign(y=2.0 * (frame.a == "Q") + (frame.b == "R") + np.arange(90) / 1e3), "y", hidden=0)
+    assert fit.optimize(answers=2).iloc[0, :2].tolist() == ["Q", "R"]
+    assert len(fit.optimize(fixed={"a": "P", "b": "P"})) == 1

@@ -72,6 +72,7 @@ def optimize(model: Model, real: RealRows | None, settings: Settings, progress: 
     qualified = [at for at in of_starts.order[is_own[of_starts.order]][:1] if not of_starts.miss[at]]
     kept = np.union1d(sample, [*of_starts.order[:_PROMISING], *qualified])
     support, starts = Support(inputs, x[kept]), np.unique(starts[kept], axis=0)
+    support.allow_for(starts)
 
     found = np.empty((0, len(inputs)))
     while len(found) < settings.answers:

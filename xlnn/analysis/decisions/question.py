@@ -13,6 +13,7 @@ from xlnn.analysis.scores import prediction_heading
 from xlnn.analysis.simulation.run import expression_result
 from xlnn.arrays import Floats
 from xlnn.data.coding import Coding
+from xlnn.data.dataset import UNKNOWN
 from xlnn.data.new_rows import read_cells
 from xlnn.model import Model
 from xlnn.problems import Problem, Problems
@@ -146,6 +147,10 @@ def _fixed(coding: Coding, text: str, problems: Problems) -> dict[int, float]:
             row = read_cells(alone, [[names[column]], [value.strip('"')]])
             if row.bad[-1]:
                 problems.add(f"The setting fixed cannot be used. {row.notes[-1].removeprefix('No prediction. ')}")
+            elif coding.inputs[column].kind == "category" and row.x[-1, 0] == UNKNOWN:
+                problems.add(
+                    f"The setting fixed gives {name} the level {value}, which the table does not have. Correct it."
+                )
             fixed[column] = float(row.x[-1, 0])
     return fixed
 

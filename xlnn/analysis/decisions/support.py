@@ -1,5 +1,6 @@
 """Where the real rows give a model support: near one of them, and keeping to the ties between their inputs."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -49,6 +50,10 @@ class Support:
         # With few rows, some directions are narrow by chance.
         self._ties = axes[:, (variances < _NARROW) & (len(z) > 3 * z.shape[1])]
         self._low, self._high = (z @ self._ties).min(axis=0) - _ROUNDING, (z @ self._ties).max(axis=0) + _ROUNDING
+
+    def allow_for(self, starts: Floats) -> None:
+        """`starts` are the real rows with the user's fixed values. Within reason, the way to those costs no reach."""
+        self.reach = math.hypot(self.reach, min(self._to_nearest(starts).min(), 2 * self.reach))
 
     def distances(self, a: Floats, b: Floats) -> Floats:
         """(rows of a, rows of b)."""

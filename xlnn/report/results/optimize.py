@@ -1,5 +1,7 @@
 """NNP_Optimize: the question, the answers side by side, and the real row that is nearest to each."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from xlnn.analysis.decisions.optimize import Answers
@@ -9,6 +11,7 @@ from xlnn.analysis.simulation.run import as_cells
 from xlnn.arrays import Floats
 from xlnn.data.dataset import Variable
 from xlnn.model import Model
+from xlnn.reading.dates import date_text
 from xlnn.reading.labels import in_words
 from xlnn.report.render.blocks import Block, Cell, Column, Plain, Sheet, Table, Text
 from xlnn.report.render.looks import DATE_TIME, amount_format, format_of, number_format
@@ -23,14 +26,18 @@ _ABOUT = (
 
 
 def optimize_summary(model: Model, answers: Answers, settings: Settings) -> list[str]:
-    target, best, scored = model.targets[0], in_words(answers.objective[0]), answers.scored
+    target, scored = model.targets[0], answers.scored
+    say = in_words if settings.objective else _spelling(target)
+    best = say(answers.objective[0])
     what = "value of the objective" if settings.objective else f"predicted {target.name}"
     if isinstance(settings.goal, str):
         sentences = [f"The {'highest' if settings.goal == 'max' else 'lowest'} {what} that was found is {best}."]
     else:
-        sentences = [f"The {what} that comes nearest to {in_words(settings.goal)} is {best}."]
+        sentences = [f"The {what} that comes nearest to {say(settings.goal)} is {best}."]
     for at, target in enumerate(model.targets[:3]):
-        predicted, lower, upper = (in_words(values[0, at]) for values in (scored.predicted, scored.lower, scored.upper))
+        predicted, lower, upper = (
+            _spelling(target)(values[0, at]) for values in (scored.predicted, scored.lower, scored.upper)
+        )
         sentences.append(
             f"For that answer, {target.name} is predicted at {predicted}, with a {settings.interval_level:.0%} "
             f"interval from {lower} to {upper}."
@@ -40,8 +47,12 @@ def optimize_summary(model: Model, answers: Answers, settings: Settings) -> list
     position, value = answers.best_real
     return [
         *sentences,
-        f"By the model, the best real row that qualifies is record {position + 1}, at {in_words(value)}.",
+        f"By the model, the best real row that qualifies is record {position + 1}, at {say(value)}.",
     ]
+
+
+def _spelling(target: Variable) -> Callable[[float], str]:
+    return (lambda day: date_text(round(day))) if target.kind == "date" else in_words
 
 
 def optimize_sheet(model: Model, answers: Answers, settings: Settings) -> Sheet:
