@@ -62,9 +62,8 @@ def output_sheet(fitted: Fitted, notes: Sequence[str], timings: Mapping[str, flo
     blocks += map(_listing_table, trained.listings)
     blocks.append(_settings_table(fitted))
     blocks.append(Table.of_facts("Seconds taken", {step: Cell(took, "0.00") for step, took in timings.items()}))
-    title = "Neural network for " + ", ".join(target.name for target in dataset.targets)
     summary = [*(" ".join(each) for each in verdicts), *next_step(fitted)]
-    return Sheet(f"{fitted.settings.model}_Output", title, blocks, chart_data), summary
+    return Sheet(f"{fitted.settings.model}_Output", "Neural network", blocks, chart_data), summary
 
 
 def _coverage(fitted: Fitted, partition: str) -> list[float]:
