@@ -27,7 +27,7 @@ _ASSUMED_TRAINING_ROWS = 30
 """For a model that does not say how many rows it learned from."""
 
 
-class Comparison(NamedTuple):
+class Performance(NamedTuple):
     """How the model does for one target."""
 
     target: str
@@ -38,7 +38,7 @@ class Comparison(NamedTuple):
 
 
 class Drift(NamedTuple):
-    comparisons: list[Comparison]
+    performances: list[Performance]
     """Of the targets that have actual values to judge by."""
     shifts: dict[str, str]
     """A sentence for each input that has shifted, by its name."""
@@ -68,7 +68,7 @@ class _Ties(NamedTuple):
 def find_drift(model: Model, new: NewScores, settings: Settings) -> Drift:
     """`settings` name the columns of the time and the group."""
     ties = _ties(new, settings)
-    return Drift(_comparisons(model, new, settings, ties), _shifts(model, new, ties))
+    return Drift(_performances(model, new, settings, ties), _shifts(model, new, ties))
 
 
 def _ties(new: NewScores, settings: Settings) -> _Ties:
@@ -83,7 +83,7 @@ def _ties(new: NewScores, settings: Settings) -> _Ties:
     return _Ties(clusters)
 
 
-def _comparisons(model: Model, new: NewScores, settings: Settings, ties: _Ties) -> list[Comparison]:
+def _performances(model: Model, new: NewScores, settings: Settings, ties: _Ties) -> list[Performance]:
     if new.actual is None:
         return []
     lower, upper = (
@@ -103,7 +103,7 @@ def _comparisons(model: Model, new: NewScores, settings: Settings, ties: _Ties) 
             # Uneven weights leave fewer rows' worth of evidence (Kish 1965).
             uneven = 1.0 if weight is None else float(np.mean((weight / weight.mean()) ** 2))
             worse = _worse(now, target.tested, errors, uneven * ties.rows_for_one(errors, rows))
-        found.append(Comparison(target.name, now, target.tested, worse))
+        found.append(Performance(target.name, now, target.tested, worse))
     return found
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from xlnn.analysis.drift import FEWEST_FOR_A_SHIFT, Comparison, Drift, find_drift
+from xlnn.analysis.drift import FEWEST_FOR_A_SHIFT, Drift, Performance, find_drift
 from xlnn.analysis.new_scores import NewScores
 from xlnn.model import Model
 from xlnn.reading.labels import counted, in_words, listed
@@ -33,19 +33,19 @@ class Verdict:
 def judge(model: Model, new: NewScores, settings: Settings) -> Verdict:
     drift, known = find_drift(model, new, settings), int(new.known.sum())
     # The words are about one target: the first that has become worse.
-    told = max(drift.comparisons, key=lambda one: len(one.worse) > 0, default=None)
+    told = max(drift.performances, key=lambda one: len(one.worse) > 0, default=None)
     holds = not told.worse if told and told.at_training else None
     sentences = [_headline(drift, told, new), *(_figures(told) if told else []), *_shifts(drift)]
     if known:
         sentences.append(f"The summary leaves out {counted(known, 'row')} that the training table has too.")
     targets: dict[str, dict[str, object]] = {
         target: {"new": now._asdict(), "at_training": then._asdict() if then else None, "worse": list(worse)}
-        for target, now, then, worse in drift.comparisons
+        for target, now, then, worse in drift.performances
     }
     return Verdict(holds, list(drift.shifts), known, targets, sentences)
 
 
-def _headline(drift: Drift, told: Comparison | None, new: NewScores) -> str:
+def _headline(drift: Drift, told: Performance | None, new: NewScores) -> str:
     if told is None and new.known.any():
         return "These rows cannot test the model. Score rows that are not in the training table."
     if told is None and drift.shifts:
@@ -56,14 +56,14 @@ def _headline(drift: Drift, told: Comparison | None, new: NewScores) -> str:
         return "No input shows a shift. Add the actual values to see whether the model still holds."
     if told.at_training is None:
         return "This model has no figures from training to compare with. Train it again to store them."
-    if worse := [one.target for one in drift.comparisons if one.worse]:
+    if worse := [one.target for one in drift.performances if one.worse]:
         return f"The model no longer holds for {listed(worse, 3)}. Add these rows to the table, and train again."
     if told.new.rows < _FEW_ROWS:
         return f"The model still holds, as far as {counted(told.new.rows, 'row')} can show."
     return "The model still holds."
 
 
-def _figures(told: Comparison) -> list[str]:
+def _figures(told: Performance) -> list[str]:
     now, then = told.new, told.at_training
     sentences = {
         "rmse": f"The typical error (RMSE) in {told.target} is {in_words(now.rmse)}",

@@ -25,15 +25,15 @@ def mentions(formula: str, sheets: Iterable[str]) -> bool:
 
 
 def model_of(name: str) -> str | None:
-    """The prefix, in lower case, of the model that would have this defined name."""
+    """The name, in lower case, of the model that would have this defined name."""
     match = _MODEL_NAME.fullmatch(name)
     return match[1].lower() if match else None
 
 
 def is_own_name(name: str, comment: str | None, own_sheets: Iterable[str]) -> bool:
     """Some programs drop the comment. A name is then xlnn's if it is one that a model of this workbook has."""
-    prefix = model_of(name)
-    return comment == NAME_COMMENT or bool(prefix and f"{prefix}_stored" in map(str.lower, own_sheets))
+    model_name = model_of(name)
+    return comment == NAME_COMMENT or bool(model_name and f"{model_name}_stored" in map(str.lower, own_sheets))
 
 
 def may_redefine(name: str, old: str, comment: str | None, new: str, own_sheets: Collection[str]) -> bool:

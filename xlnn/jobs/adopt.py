@@ -12,7 +12,7 @@ from xlnn.jobs.workspace.provenance import is_from, of_dataset, title_of
 from xlnn.jobs.workspace.sheet_names import own_sheets
 from xlnn.problems import Problem
 from xlnn.report.render.blocks import Sheet
-from xlnn.report.results.search import Choice, read_choices
+from xlnn.report.results.search import SearchRow, read_choices
 from xlnn.settings.kinds import Layers
 
 
@@ -53,7 +53,7 @@ def adopted(work: Workspace, settings: Mapping[str, Any]) -> tuple[Sheet, str]:
     return setup, f"{setup.name} now has hidden {hidden} and method {settings['method']}. Train to use them."
 
 
-def _choices(host: Host, sheet: str) -> dict[int, Choice]:
+def _choices(host: Host, sheet: str) -> dict[int, SearchRow]:
     if sheet.casefold() not in own_sheets(host):
         raise Problem(f"There is no {sheet} sheet yet. Search first, and then choose one of its rows.")
     return read_choices(host.read(sheet))

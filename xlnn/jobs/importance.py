@@ -12,7 +12,7 @@ from xlnn.jobs.workspace import Workspace
 from xlnn.jobs.workspace.provenance import of_dataset, of_training
 from xlnn.problems import Problem
 from xlnn.progress import stage
-from xlnn.report.results.importance import Part, importance_sheet
+from xlnn.report.results.importance import Preface, importance_sheet
 from xlnn.settings import DECLARED
 from xlnn.training.fit import Fitted
 
@@ -36,14 +36,14 @@ def importance(host: Host, given: Mapping[str, object]) -> Outcome:
         notes.append(f"Permutation importance is left out. {problem}")
     if shuffled:
         figures |= _figures(shuffled)
-    above = Part()
+    above = Preface()
     if with_subsets:
         from xlnn.analysis.studies.subsets import subsets
-        from xlnn.report.results.subsets import subsets_part
+        from xlnn.report.results.subsets import subsets_preface
 
         compared = subsets(work.dataset, work.settings, stage(host.progress, 0.1, 1))
         figures |= {"subsets": compared.table.to_dict("records"), "fits": asdict(compared.work)}
-        above = subsets_part(compared)
+        above = subsets_preface(compared)
     parts = [part for part in (compared, shuffled) if part]
     notes = list(dict.fromkeys([*(note for part in parts for note in part.notes), *notes]))
     sheet = importance_sheet(shuffled, above, notes, work.model_name)
@@ -61,7 +61,7 @@ def brief_importance(fitted: Fitted) -> SheetMade | None:
     brief = (
         "Train takes only a quick look. Press Importance (or use xlnn importance) for steadier figures and all curves."
     )
-    sheet = importance_sheet(result, Part(), [*result.notes, brief], fitted.settings.model)
+    sheet = importance_sheet(result, Preface(), [*result.notes, brief], fitted.settings.model)
     return SheetMade(sheet, [], _figures(result), result.summary[:1])
 
 

@@ -32,8 +32,8 @@ class Damaged(Exception):
     """The file breaks a rule of the format."""
 
 
-class Link(NamedTuple):
-    """A relationship. `kind` is the last word of its type, and `part` is None for a target outside the package."""
+class Relationship(NamedTuple):
+    """`kind` is the last word of its type, and `part` is None for a target outside the package."""
 
     id: str
     kind: str
@@ -152,12 +152,12 @@ class Package:
         for override in self._overrides(part):
             self.edit(_TYPES).remove(override)
 
-    def links(self, part: str) -> list[Link]:
+    def links(self, part: str) -> list[Relationship]:
         """The part's relationships. The package's own are those of the part ""."""
         if _links_part(part) not in self:
             return []
         return [
-            Link(
+            Relationship(
                 link.get("Id", ""),
                 link.get("Type", "").rpartition("/")[2],
                 None if link.get("TargetMode") == "External" else _resolve(part, link.get("Target", "")),

@@ -21,7 +21,7 @@ _WORD = re.compile(r"(?<![\w.$#/])([^\W\d][\w.]*)(\$\d+)?(\(?)")
 _NOT_A_NAME = re.compile(r"[A-Z]{1,3}\d+|TRUE|FALSE|_xlpm\..*", re.IGNORECASE)
 
 
-class Entry(NamedTuple):
+class TypedFormulas(NamedTuple):
     """A formula for each of the cells or, as one text, the formula of the first."""
 
     area: Area
@@ -44,16 +44,16 @@ def looks_beyond(formula: str, names: Collection[str]) -> bool:
     )
 
 
-def hold_back(layout: Layout, refs: Refs, names: Collection[str]) -> list[Entry]:
+def hold_back(layout: Layout, refs: Refs, names: Collection[str]) -> list[TypedFormulas]:
     """Leave only values and formats where a formula of the layout looks beyond its sheet, and give those formulas."""
-    entries: list[Entry] = []
+    entries: list[TypedFormulas] = []
     for at, strip in enumerate(layout.strips):
         column, sheet = strip.column, layout.sheet.name
         if whole := column.array_formula or column.formula:
             formula = refs.resolve(whole, sheet, strip.top)
             if looks_beyond(formula, names) and len(column.values):
                 area = Area(sheet, strip.top, strip.left, strip.top + len(column.values) - 1, strip.left)
-                entries.append(Entry(area, as_typed(formula), "one array" if column.array_formula else "plain"))
+                entries.append(TypedFormulas(area, as_typed(formula), "one array" if column.array_formula else "plain"))
                 layout.strips[at] = strip._replace(column=replace(column, formula=None, array_formula=None))
         elif not isinstance(column.values, np.ndarray):
             held = dict(_held_cells(strip, sheet, refs, names))
@@ -75,7 +75,7 @@ def _bare(cell: object) -> Cell:
     return replace(cell, value=None) if isinstance(cell, Cell) else Cell(None)
 
 
-def _runs(held: dict[int, Formula], sheet: str, column: int, refs: Refs) -> Iterator[Entry]:
+def _runs(held: dict[int, Formula], sheet: str, column: int, refs: Refs) -> Iterator[TypedFormulas]:
     """Formulas that stand one under another go together: plain ones always, and array formulas if they are alike."""
 
     def run_of(pair: tuple[int, int]) -> tuple[int, str | None]:
@@ -86,4 +86,4 @@ def _runs(held: dict[int, Formula], sheet: str, column: int, refs: Refs) -> Iter
         rows = [row for _, row in run]
         typed = [[as_typed(refs.resolve(held[row].text, sheet, row))] for row in (rows[:1] if array else rows)]
         area = Area(sheet, rows[0], column, rows[-1], column)
-        yield Entry(area, typed[0][0], "array in each") if array else Entry(area, typed, "plain")
+        yield TypedFormulas(area, typed[0][0], "array in each") if array else TypedFormulas(area, typed, "plain")

@@ -15,7 +15,7 @@ from xlnn.hosts.host import SheetInfo
 from xlnn.hosts.live import excel
 from xlnn.hosts.live.cells import cells_at
 from xlnn.hosts.live.names import DefinedNames
-from xlnn.hosts.live.plan import Entry, hold_back
+from xlnn.hosts.live.plan import TypedFormulas, hold_back
 from xlnn.hosts.live.sheet import Renewal
 from xlnn.hosts.ownership import kept_name, kept_note
 from xlnn.report.render.blocks import Formula
@@ -33,7 +33,7 @@ def write_sheets(book: xw.Book, rendering: Rendering, present: Sequence[SheetInf
     app, copier, taken = book.app, _Copier(book, present), {info.name.casefold() for info in present}
     renewals: dict[str, Renewal] = {}
     notes: list[str] = []
-    entries: list[Entry] = []
+    entries: list[TypedFormulas] = []
     known = {name.casefold() for name in (*names.formulas, *rendering.names)}
     for layout in rendering.layouts:
         if (name := layout.sheet.name).casefold() in taken:
@@ -75,12 +75,12 @@ def write_sheets(book: xw.Book, rendering: Rendering, present: Sequence[SheetInf
     return notes
 
 
-def _carry(changes: Changes, rendering: Rendering, layout: Layout) -> tuple[list[Entry], list[str]]:
+def _carry(changes: Changes, rendering: Rendering, layout: Layout) -> tuple[list[TypedFormulas], list[str]]:
     """Gives the user's formulas in yellow cells, to be typed in: Excel does not show them as a file spells them."""
     entered = changes.entered
     formulas = {key: "=" + content.text for key, content in entered.items() if isinstance(content, Formula)}
     placed = carry(layout, rendering.refs, entered | dict.fromkeys(formulas), rendering.date1904)
-    entries = [Entry(area, formulas[key], "plain") for key, area in placed.items() if key in formulas]
+    entries = [TypedFormulas(area, formulas[key], "plain") for key, area in placed.items() if key in formulas]
     return entries, changes.notes(layout.sheet.name, placed)
 
 
@@ -132,7 +132,7 @@ def _opened(app: xw.App, rendering: Rendering, name: str) -> Iterator[xw.Book]:
             source.close()
 
 
-def _type_in(book: xw.Book, entry: Entry) -> None:
+def _type_in(book: xw.Book, entry: TypedFormulas) -> None:
     sheet, area = book.sheets[entry.area.sheet], entry.area
     if entry.kind == "plain":
         excel.enter(cells_at(sheet, area), "formula", entry.formulas)

@@ -12,7 +12,7 @@ _MOST_BARS = 30
 _FROM_ZERO = {"min": 0}
 
 
-def crossvalidation_sheet(result: CrossValidation, prefix: str) -> Sheet:
+def crossvalidation_sheet(result: CrossValidation, model_name: str) -> Sheet:
     targets = result.scores["Output"].unique().tolist()
     errors = dict.fromkeys(
         ("RMSE", "Spread", "MAD", NETWORK, LINE, "Network on its training rows"), number_format(result.scores["RMSE"])
@@ -38,7 +38,7 @@ def crossvalidation_sheet(result: CrossValidation, prefix: str) -> Sheet:
     if len(result.learning_curve):
         blocks.append(shown(result.learning_curve, "Learning curve: RMSE by the number of training rows"))
     blocks.append(shown(result.splits, "RMSE of each split"))
-    return Sheet(f"{prefix}_CrossValidation", "Cross-validation", blocks, chart_data)
+    return Sheet(f"{model_name}_CrossValidation", "Cross-validation", blocks, chart_data)
 
 
 def _charts(result: CrossValidation, target: str, chart_data: list[Table]) -> Charts:

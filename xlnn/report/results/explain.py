@@ -36,7 +36,7 @@ _NO_SUCH_ROW = "That record is not in the table below, or has no prediction. Typ
 
 
 def explain_sheet(
-    explainer: Explainer, result: Explained, records: Ints, chosen: int, source: str, prefix: str
+    explainer: Explainer, result: Explained, records: Ints, chosen: int, source: str, model_name: str
 ) -> tuple[Sheet, list[str]]:
     """Gives each output's sentence too. `chosen` is the position of a row that has a prediction."""
     inputs, ids = explainer.model.coding.inputs, Column("Record ID", records, "0")
@@ -61,7 +61,7 @@ def explain_sheet(
         ]
     blocks += [Text(about, "note"), Beside([*(fall.table for fall in falls), rows])]
     chart_data = [table for fall in falls for table in (fall.ranks, fall.bars)]
-    sheet = Sheet(f"{prefix}_Explain", "Why this prediction", blocks, chart_data)
+    sheet = Sheet(f"{model_name}_Explain", "Why this prediction", blocks, chart_data)
     return sheet, [str(fall.sentence.value) for fall in falls]
 
 

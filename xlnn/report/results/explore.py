@@ -18,7 +18,7 @@ _HEAT = {"type": "3_color_scale"} | {
 }
 
 
-def explore_sheet(result: Exploration, prefix: str) -> Sheet:
+def explore_sheet(result: Exploration, model_name: str) -> Sheet:
     advice = result.advice or ["No input is strongly skewed or redundant."]
     blocks: list[Block] = [*opening(result.summary), _variables(result.variables), *bullets("Advice", advice)]
     rules: list[tuple[str, Options]] = []
@@ -45,7 +45,7 @@ def explore_sheet(result: Exploration, prefix: str) -> Sheet:
         columns = [Column(name, p[name].to_numpy(), _P_FORMAT) for name in mapped]
         blocks.append(Table([Column("Variable", mapped, style="label"), *columns], "p-values of the correlations"))
     blocks += bullets("Notes", result.notes)
-    return Sheet(f"{prefix}_Explore", "The data, explored", blocks, chart_data, rules=rules)
+    return Sheet(f"{model_name}_Explore", "The data, explored", blocks, chart_data, rules=rules)
 
 
 def _variables(variables: pd.DataFrame) -> Table:

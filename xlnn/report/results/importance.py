@@ -15,7 +15,7 @@ from xlnn.report.results.blocks.studies import MOST_CHARTS, SMALL_CHART_PIXELS, 
 MOST_BARS = 20
 
 
-class Part(NamedTuple):
+class Preface(NamedTuple):
     """What stands above the ranking."""
 
     summary: Sequence[str] = ()
@@ -23,7 +23,7 @@ class Part(NamedTuple):
     chart_data: Sequence[Table] = ()
 
 
-def importance_sheet(shuffled: Importance | None, subsets: Part, notes: list[str], prefix: str) -> Sheet:
+def importance_sheet(shuffled: Importance | None, subsets: Preface, notes: list[str], model_name: str) -> Sheet:
     """Of either kind of importance, or both."""
     blocks: list[Block] = [*opening([*subsets.summary, *(shuffled.summary if shuffled else ())]), *subsets.blocks]
     chart_data, names = list(subsets.chart_data), {}
@@ -32,7 +32,7 @@ def importance_sheet(shuffled: Importance | None, subsets: Part, notes: list[str
         formats = {"Share": PERCENT, "Rise in RMSE": errors, "Spread": errors}
         columns = [Column(key, [record[key] for record in records], formats.get(key)) for key in records[0]]
         ranking = Table(columns, "What shuffling each input costs")
-        names[f"{prefix}_Importance_Ranking"] = ranking.span(0, 1, ranking.length - 1, 2)
+        names[f"{model_name}_Importance_Ranking"] = ranking.span(0, 1, ranking.length - 1, 2)
         explanation = (
             f"The model's RMSE on {shuffled.rows} is {in_words(shuffled.rmse)}. Shuffling an input among those rows "
             "shows how much the model relies on it; the spread is the deviation between shuffles, and the share is of "
@@ -41,7 +41,7 @@ def importance_sheet(shuffled: Importance | None, subsets: Part, notes: list[str
         chart = bars(ranking, 1, 2, "Share of the importance", "0%")
         blocks += [Text(explanation, "note"), Beside([ranking, chart]), *_curve_blocks(shuffled, chart_data)]
     return Sheet(
-        f"{prefix}_Importance", "Importance of the inputs", blocks + bullets("Notes", notes), chart_data, names
+        f"{model_name}_Importance", "Importance of the inputs", blocks + bullets("Notes", notes), chart_data, names
     )
 
 

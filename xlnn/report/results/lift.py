@@ -23,7 +23,12 @@ _HOW_TO_READ = (
 
 
 def lift_sheet(
-    prefix: str, partition: str, targets: Sequence[str], actual: Floats, predicted: Floats, weight: Floats | None = None
+    model_name: str,
+    partition: str,
+    targets: Sequence[str],
+    actual: Floats,
+    predicted: Floats,
+    weight: Floats | None = None,
 ) -> Sheet:
     """`actual` and `predicted` are (rows, targets)."""
     blocks: list[Block] = [Text(_HOW_TO_READ, "note")]
@@ -53,7 +58,7 @@ def lift_sheet(
             Table.of_facts("Area over the RROC curve", areas),
         ]
         chart_data += [lifts, rrocs]
-    return Sheet(f"{prefix}_{partition.title()}LiftChart", f"{partition.title()} lift charts", blocks, chart_data)
+    return Sheet(f"{model_name}_{partition.title()}LiftChart", f"{partition.title()} lift charts", blocks, chart_data)
 
 
 def _table(title: str, columns: dict[str, Floats]) -> Table:

@@ -39,10 +39,10 @@ def score_sheets(fitted: Fitted, earlier: Earlier = lambda name: None) -> list[S
     return scored + lifted
 
 
-def vacant_score_sheet(prefix: str, partition: str, targets: Sequence[str], why: str) -> Sheet:
+def vacant_score_sheet(model_name: str, partition: str, targets: Sequence[str], why: str) -> Sheet:
     """For a sheet of an earlier run: the user's formulas that point at its summary go on working, and show n/a."""
-    summary = summary_table(f"{prefix}_{partition.title()}", targets, [_NO_SCORES] * len(targets))
-    return Sheet(f"{prefix}_{partition.title()}Score", f"{partition.title()} score", [summary, Text(why, "note")])
+    summary = summary_table(f"{model_name}_{partition.title()}", targets, [_NO_SCORES] * len(targets))
+    return Sheet(f"{model_name}_{partition.title()}Score", f"{partition.title()} score", [summary, Text(why, "note")])
 
 
 def summary_table(stem: str, targets: Sequence[str], scores: Sequence[Scores], title: str = "Summary") -> Table:
@@ -73,13 +73,13 @@ def residual_column(target: Variable, targets: Sequence[Variable], actual: Float
 def _score_sheet(
     fitted: Fitted, partition: str, earlier: Earlier, summary: bool, frequency_chart: bool, detailed: bool
 ) -> Sheet:
-    prefix, title, targets = fitted.settings.model, partition.title(), fitted.dataset.targets
-    name, rows = f"{prefix}_{title}Score", fitted.dataset.parts[partition]
+    model_name, title, targets = fitted.settings.model, partition.title(), fitted.dataset.targets
+    name, rows = f"{model_name}_{title}Score", fitted.dataset.parts[partition]
     actual, predicted = fitted.actual_and_predicted(partition)
     weight = fitted.dataset.part(partition).weight
     scores = [summarize(y, p, weight) if summary else _NO_SCORES for y, p in zip(actual.T, predicted.T, strict=True)]
     heading = summary_title(weight) if summary else "Summary: switched off"
-    top: list[Block] = [summary_table(f"{prefix}_{title}", [target.name for target in targets], scores, heading)]
+    top: list[Block] = [summary_table(f"{model_name}_{title}", [target.name for target in targets], scores, heading)]
     blocks: list[Block] = []
     chart_data: list[Table] = []
     before = earlier(name) if frequency_chart else None

@@ -31,7 +31,7 @@ _EXPLANATIONS = {
 _CARRIED_TITLE = "Settings that go with a chosen row"
 
 
-class Choice(NamedTuple):
+class SearchRow(NamedTuple):
     row: int
     """Of the sheet, from 0."""
     settings: dict[str, Any]
@@ -87,7 +87,7 @@ def _charts(result: Search) -> tuple[Charts, list[Table]]:
     return Charts(charts), [points, best]
 
 
-def read_choices(grid: Grid) -> dict[int, Choice]:
+def read_choices(grid: Grid) -> dict[int, SearchRow]:
     """By rank. Rows are found by their labels, so the user may have sorted or moved the table."""
     cells, headings = grid.cells, ["Rank", "Hidden", "Method"]
     top = next((at for at, row in enumerate(cells.tolist()) if set(headings) <= set(row)), None)
@@ -101,5 +101,5 @@ def read_choices(grid: Grid) -> dict[int, Choice]:
     for row, (rank, hidden, method) in enumerate(cells[top + 1 :, columns], top + 1):
         if isinstance(rank, int | float) and hidden != "" and method != "":
             settings = carried | {"method": parse("method", method), "hidden": parse("hidden", hidden)}
-            choices[int(rank)] = Choice(grid.top + row, settings)
+            choices[int(rank)] = SearchRow(grid.top + row, settings)
     return choices

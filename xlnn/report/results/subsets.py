@@ -5,11 +5,11 @@ from xlnn.reading.labels import in_words
 from xlnn.report.render.blocks import Block, Table, Text
 from xlnn.report.render.looks import GENERAL
 from xlnn.report.results.blocks.studies import table_of
-from xlnn.report.results.importance import MOST_BARS, Part, bars
+from xlnn.report.results.importance import MOST_BARS, Preface, bars
 from xlnn.report.results.search import CRITERIA, CRITERIA_FORMATS
 
 
-def subsets_part(subsets: Subsets) -> Part:
+def subsets_preface(subsets: Subsets) -> Preface:
     heading = "Inputs left out" if subsets.left_out else "Inputs"
     title = "Trained without each subset, the most missed first" if subsets.left_out else "Trained on each subset alone"
     table = table_of(subsets.table.rename(columns={"Inputs": heading}), title, CRITERIA_FORMATS, first_wins=True)
@@ -21,4 +21,4 @@ def subsets_part(subsets: Subsets) -> Part:
         chart_data.append(table_of(done[["Inputs", "Training RMSE"]], "Chart data: subsets"))
         what = "Training RMSE " + ("without these inputs" if subsets.left_out else "from these inputs alone")
         blocks.insert(0, bars(chart_data[-1], 0, 1, what, GENERAL, 972))
-    return Part(subsets.summary, blocks, chart_data)
+    return Preface(subsets.summary, blocks, chart_data)
