@@ -20,6 +20,12 @@ from xlnn.report.stored.model_sheets import model_sheets
 from xlnn.report.stored.sheet import stored_sheet
 
 
+@pytest.fixture(autouse=True)
+def without_the_profiler(monkeypatch):
+    """It has tests of its own, and these workbooks hold hundreds of calculators."""
+    monkeypatch.setattr("xlnn.report.stored.probes.MOST_WEIGHTS", 0)
+
+
 def typed_in(model, prefix, cells):
     """The sheets, with other cells in the calculator than those that its saved values are for."""
     sheets = model_sheets(model, prefix, random_rows(model, 0)[0])

@@ -14,6 +14,7 @@ import xlsxwriter
 
 from xlnn.address import Area
 from xlnn.report.render.blocks import Cell, Options, Sheet
+from xlnn.report.render.cell_charts import SmallChart, place_cell_charts, strip_down
 from xlnn.report.render.cells_xml import looks_of, rows_xml
 from xlnn.report.render.charts import draw, legible
 from xlnn.report.render.layout import Layout, Strip
@@ -37,6 +38,8 @@ class Rendering:
     def __init__(self, sheets: Sequence[Sheet], date1904: bool = False, named: bool = True) -> None:
         """Without `named`, the frame has none of `names`: whoever takes the sheets out of it defines them."""
         self.layouts = [Layout(sheet) for sheet in sheets]
+        for layout in self.layouts:
+            place_cell_charts(layout)
         self.refs = Refs(self.layouts)
         self.date1904 = date1904
         self.names: dict[str, str] = {}
@@ -100,6 +103,8 @@ class Rendering:
             title = str(self.refs.values(chart.title)[0]) if is_ref(chart.title) else chart.title
             options = {"x_offset": offset, "object_position": 2, "description": legible(title)}
             drawn = draw(workbook, chart, self.refs, height)
+            if isinstance(chart, SmallChart):
+                strip_down(drawn)
             drawn.chart_name = f"{CHART_NAME}{number}"
             worksheet.insert_chart(top, left, drawn, options)
         for ref, rule in sheet.rules:

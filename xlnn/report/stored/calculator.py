@@ -13,11 +13,11 @@ from xlnn.model import UNLIKE, Model
 from xlnn.report.render.blocks import Block, Cell, Column, Error, Formula, Sheet, Stack, Table, Text
 from xlnn.report.render.looks import GENERAL, date_format, number_format
 from xlnn.report.stored.entries import VALUE_HEADINGS, Cells, category_entry, level_table, note, number_entry
+from xlnn.report.stored.profiler import WIDTH, Calculator, profiler
 from xlnn.report.stored.workings import Workings, workings
 
 _MOST_WEIGHTS_TO_READ = 200
 _WIDEST_LABEL = 44
-_BOUND_WIDTH = 20
 _VALUE, _REFUSED, _TEXT = (VALUE_HEADINGS.index(heading) + 1 for heading in ("Value", "Refused", "As text"))
 """Columns of the table of values."""
 
@@ -54,27 +54,31 @@ def calculator_sheet(model: Model, prefix: str, example_row: Floats, weights: Se
         else:
             entries.append(number_entry(coding, item, value, cells))
     names = [item.name for item in coding.inputs]
-    longest = max([18, *(len(level) for item in coding.inputs for level in item.levels)])
+    longest = max([WIDTH - 4, *(len(level) for item in coding.inputs for level in item.levels)])
     form.columns = [
         Column("Input", names, style="label"),
         Column("Value", [entry.cell for entry in entries], GENERAL, "input", width=min(_WIDEST_LABEL, longest + 4)),
-        Column("In the training rows", [entry.trained for entry in entries], style="muted"),
-        Column("Note", [entry.note for entry in entries], width=_BOUND_WIDTH),
+        Column("In the training rows", [entry.trained for entry in entries], style="muted", width=WIDTH),
+        Column("Note", [entry.note for entry in entries], width=WIDTH),
     ]
     read = zip(VALUE_HEADINGS, zip(*(e.values for e in entries), strict=True), strict=True)
     values.columns = [Column("Input", names, style="label"), *(Column(title, its, GENERAL) for title, its in read)]
 
     filled = np.array([cell.value for cell in values.columns[_VALUE].values if isinstance(cell, Formula)], dtype=float)
     work = workings(model, row, filled, values, weights)
+    prediction = _prediction(model, row, values, work, edited)
+    formats = [_format(target) for target in model.targets]
+    profile = profiler(model, row, Calculator(form, values, prediction, work, formats))
     about = (
-        "The yellow cells start from typical values. The prediction takes only ordinary formulas, which start in "
-        f"column AA. For many rows at once, use ={prefix}_PREDICT(range)."
+        "The yellow cells start from typical values. All of this takes only ordinary formulas, which start in column "
+        f"AA, so Goal Seek and Solver work on B7. For many rows at once, use ={prefix}_PREDICT(range)."
     )
     return Sheet(
         f"{prefix}_Formula",
         "What-if calculator",
-        [_prediction(model, row, values, work, edited), form, Text(about, "note"), *_equation(model, prefix)],
-        chart_data=[values, *([levels] if starts[-1] else []), Stack(work.tables)],
+        [prediction, form, *profile.blocks, Text(about, "note"), *_equation(model, prefix)],
+        chart_data=[values, *([levels] if starts[-1] else []), Stack(work.tables), *profile.workings],
+        rules=profile.rules,
     )
 
 
@@ -115,7 +119,7 @@ def _prediction(model: Model, row: Floats, values: Table, work: Workings, edited
         Column("", labels, style="answer", width=min(_WIDEST_LABEL, 1.4 * max(map(len, labels)) + 2)),
         Column("Value", columns[0], style="answer", align="left"),
         *(Column(heading, cells, align="indent") for heading, cells in bounds),
-        Column("Note", [note(notes)], width=36),
+        Column("Note", [note(notes)], width=WIDTH),
     ]
     return table
 

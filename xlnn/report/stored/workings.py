@@ -15,16 +15,20 @@ from xlnn.report.render.looks import GENERAL
 from xlnn.report.stored import format as form
 from xlnn.report.stored.listing import stored_members
 
-_NORMS = {"unit_l1": (1, "SUMPRODUCT(ABS({}))"), "unit_l2": (2, "SQRT(SUMSQ({}))")}
+NORMS = {"unit_l1": (1, "SUMPRODUCT(ABS({}))"), "unit_l2": (2, "SQRT(SUMSQ({}))")}
 _TERMS_IN_A_FORMULA = 3
 """An open workbook takes array formulas of up to 255 characters from a program."""
 
 
 @dataclass
 class Workings:
-    """The lists of refs and formulas have an item for each target."""
+    """`linked` and `reaches` have an item for each target."""
 
     tables: list[Table]
+    coded: str
+    """The ref of the coded inputs."""
+    undivided: list[str]
+    """For each unit norm that the model has, in the order of NORMS: the ref of the values that it divides."""
     linked: list[str]
     """The members' sum, after the link."""
     reaches: list[tuple[str, str]]
@@ -37,6 +41,8 @@ class _Source(NamedTuple):
 
     table: Table
     x: Floats
+    tie: str
+    """The `tie_to` the inputs."""
 
     def cells(self, first: int, last: int) -> str:
         column = len(self.table.columns) - 1
@@ -50,6 +56,14 @@ class _Source(NamedTuple):
         return f"LOOKUP(TRANSPOSE({headings}),{self.table.span(0, 0, last, 0)},{self.cells(0, last)})", 2
 
 
+def tie_to(*refs: str) -> str:
+    """A term of 0, for a formula that reads an array formula which follows those cells.
+
+    LibreOffice opens a workbook with its array formulas not yet computed, and passes no change on through such a one.
+    """
+    return f"+0*COUNT({','.join(refs)})"
+
+
 def workings(model: Model, row: Floats, filled: Floats, values: Table, weights: Sequence[Table]) -> Workings:
     """`values` has each input's gap and its `filled` value in columns 1 and 2. `weights` are the stored tables."""
     coded = model.coding.apply(row[None])[0]
@@ -58,19 +72,21 @@ def workings(model: Model, row: Floats, filled: Floats, values: Table, weights: 
     members, predicting = list(enumerate(stored_members(model), 1)), len(model.members)
     targets = range(len(model.targets))
 
-    shares = _shares(model, "Each member's share", members[:predicting], _Source(features, coded), stored, tables)
+    start = _Source(features, coded, tie_to(values.ref(2)))
+    shares = _shares(model, "Each member's share", members[:predicting], start, stored, tables)
     sums = np.sum([member(coded[None])[0] for member in model.members], axis=0)
     # The spreads take the sums as further coded inputs.
     cells = [*features.columns[1].values, *(Formula(f"SUM({shares.ref(at + 1)})", sums[at]) for at in targets)]
     features.columns = [_numbering("Coded input", len(cells)), Column("Value", cells, GENERAL)]
-    seen = _Source(features, np.append(coded, sums))
+    seen = start._replace(x=np.append(coded, sums))
     link = ACTIVATION_FORMULAS[model.link]
     linked = [
         f"({link.format(z=seen.cells(at, at), all=seen.cells(len(coded), len(cells) - 1))})"
         for at in range(len(coded), len(cells))
     ]
+    inputs, undivided = seen.cells(0, len(coded) - 1), [table.ref(0) for table in norms]
     if not (spreads := spreads_at(model)):
-        return Workings(tables, linked, [], [])
+        return Workings(tables, inputs, undivided, linked, [], [])
 
     sizes = _shares(model, "Each spread's size", members[predicting:], seen, stored, tables)
 
@@ -79,7 +95,7 @@ def workings(model: Model, row: Floats, filled: Floats, values: Table, weights: 
         return f"({'+'.join(terms)})"
 
     novelties = [sizes.ref(1, at) for at, (spread, _) in enumerate(spreads) if spread.is_novelty]
-    return Workings(tables, linked, [(reach(0, at), reach(1, at)) for at in targets], novelties)
+    return Workings(tables, inputs, undivided, linked, [(reach(0, at), reach(1, at)) for at in targets], novelties)
 
 
 def _shares(
@@ -112,7 +128,7 @@ def _shares(
 def _features(model: Model, coded: Floats, filled: Floats, values: Table) -> Iterator[Table]:
     """A table for each unit norm, and last that of the coded inputs."""
     features, norms = model.coding.features, {}
-    for shape, (order, norm) in _NORMS.items():
+    for shape, (order, norm) in NORMS.items():
         if its := [feature for feature in features if feature.shape == shape]:
             z = [(filled[feature.input] - feature.center) / feature.scale for feature in its]
             cells = [Formula(scaled_formula(f, values.ref(2, f.input)), v) for f, v in zip(its, z, strict=True)]
@@ -144,9 +160,10 @@ def _layer(title: str, layer: Layer, source: _Source, uses: Ints, stored: Iterat
     table = Table([], title)
     parts = [Column("Part", values, GENERAL, array_formula="+".join(texts)) for texts, values in sums]
     if len(parts) > 1:
-        parts.append(Column("", z, GENERAL, formula=f"SUM({table.same_row(1)}:{table.same_row(len(parts))})"))
+        total = f"SUM({table.same_row(1)}:{table.same_row(len(parts))}){source.tie}"
+        parts.append(Column("", z, GENERAL, formula=total))
     parts[-1].heading, last = "Sum", len(parts)
-    formula = ACTIVATION_FORMULAS[layer.activation]
+    formula = ACTIVATION_FORMULAS[layer.activation] + source.tie
     outputs = forward((layer,), source.x[None, uses])[0]
     if layer.activation in BELLS:
         texts = [formula.format(z=table.ref(last, at)) for at in range(neurons)]
@@ -156,7 +173,7 @@ def _layer(title: str, layer: Layer, source: _Source, uses: Ints, stored: Iterat
         formula = formula.format(z=table.same_row(last), all=table.span(0, last, neurons - 1, last))
         result = Column(layer.activation, outputs, GENERAL, formula=formula)
     table.columns = [_numbering("Neuron", len(outputs)), *parts, result]
-    return _Source(table, outputs)
+    return _Source(table, outputs, source.tie)
 
 
 def _terms(layer: Layer, source: _Source, uses: Ints, stored: Iterator[Table]) -> Iterator[tuple[str, Floats, int]]:
