@@ -1,55 +1,49 @@
-"""The tools that xlnn is compared with, each with its defaults on one thread, and the coding that they all get."""
+"""The tools that xlnn is compared with, each with its defaults. Each learns, and returns the function that predicts."""
 
 import warnings
 
-import numpy as np
-import pandas as pd
+from sklearn.compose import TransformedTargetRegressor, make_column_selector, make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import RidgeCV
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 
-def ridge(seed):
-    from sklearn.linear_model import RidgeCV
-
-    return RidgeCV(np.logspace(-3, 3, 13))
+def ridge(x, y, seed):
+    return _with_coding(RidgeCV([10 ** (power / 2) for power in range(-6, 7)]), x, y)
 
 
-def mlp(seed):
-    from sklearn.neural_network import MLPRegressor
-
-    return MLPRegressor(random_state=seed)
+def mlp(x, y, seed):
+    return _with_coding(MLPRegressor(random_state=seed), x, y)
 
 
-def hist_gb(seed):
-    from sklearn.ensemble import HistGradientBoostingRegressor
-
-    return HistGradientBoostingRegressor(random_state=seed)
-
-
-def catboost(seed):
+def catboost(x, y, seed):
+    """With its own handling of categories."""
     from catboost import CatBoostRegressor
 
-    return CatBoostRegressor(random_seed=seed, thread_count=1, verbose=0, allow_writing_files=False)
+    categories = list(x.select_dtypes(exclude="number"))
+
+    def filled(rows):
+        return rows.assign(**{name: rows[name].fillna("").astype(str) for name in categories})
+
+    model = CatBoostRegressor(random_seed=seed, thread_count=1, verbose=0, allow_writing_files=False)
+    model.fit(filled(x), y, cat_features=categories)
+    return lambda new: model.predict(filled(new))
 
 
-def realmlp(seed):
-    from pytabkit import RealMLP_TD_Regressor
-
-    return RealMLP_TD_Regressor(random_state=seed, n_threads=1, device="cpu", verbosity=0)
+PEERS = {peer.__name__: peer for peer in (ridge, mlp, catboost)}
 
 
-PEERS = {peer.__name__: peer for peer in (ridge, mlp, hist_gb, catboost, realmlp)}
-
-
-def coded(inputs, training):
-    """Standardized numbers with the median for gaps, and one column for each level."""
-    numbers = inputs.select_dtypes("number")
-    numbers = numbers.fillna(numbers.iloc[training].median()).fillna(0)
-    numbers = (numbers - numbers.iloc[training].mean()) / numbers.iloc[training].std().replace(0, 1)
-    levels = [pd.get_dummies(inputs[name].fillna("")) for name in inputs if name not in numbers]
-    return np.hstack([part.to_numpy(float) for part in (numbers, *levels)])
-
-
-def fit_peer(estimator, x, y):
-    """The function that predicts. The peer learns the standardized target."""
+def _with_coding(estimator, x, y):
+    """Standardized numbers with the median for gaps, one column for each level, and a standardized target."""
+    coding = make_column_transformer(
+        (
+            make_pipeline(SimpleImputer(strategy="median"), StandardScaler()),
+            make_column_selector(dtype_include="number"),
+        ),
+        remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+    )
     with warnings.catch_warnings(action="ignore"):
-        estimator.fit(x, (y - y.mean()) / y.std())
-    return lambda new: y.mean() + y.std() * np.ravel(estimator.predict(new))
+        model = TransformedTargetRegressor(make_pipeline(coding, estimator), transformer=StandardScaler())
+        return model.fit(x, y).predict

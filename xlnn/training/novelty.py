@@ -39,9 +39,11 @@ def with_novelty(model: Model, training: Rows, multipliers: Floats, seed: int) -
     crowding = np.concatenate(
         [forward(_crowding(coded[seen], len(numbers), rng), coded[unseen])[:, 0] for seen, unseen in split.pairs()]
     )
-    noted, widened = np.quantile(crowding, [_NOTED, _WIDENED], method="lower")
+    *front, total = network = _crowding(coded, len(numbers), rng)
+    # The last clusters may fall worse than those of the folds, which the rows that made them then show.
+    both = [crowding, forward(network, coded)[:, 0]]
+    noted, widened = np.quantile(both, [_NOTED, _WIDENED], axis=1, method="lower").min(axis=1)
     ordinary = max(min(noted, widened * (1 - UNLIKE)), 1e-100)
-    *front, total = _crowding(coded, len(numbers), rng)
     ones = np.ones(len(model.targets))
     novelty = Member((*front, Layer(-total.weights / ordinary * ones, ones, "relu")), uses)
     # The other spreads take the predictions after the coded inputs, of which there may be more now.
