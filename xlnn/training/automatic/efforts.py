@@ -20,7 +20,7 @@ class Effort(NamedTuple):
     judged: int
     radial: RadialPlan
     radial_rows: int
-    """With more rows, radial networks cannot keep up and are not tried."""
+    """With more rows, deep networks take the place of the smooth radial ones."""
     folds: int
     tied_folds: int
     """For rows with a time or a group, in every family."""
@@ -120,7 +120,7 @@ def rough_plan(effort: Effort, rows: int, is_tied: bool) -> RadialPlan:
     return plan._replace(shape="cusp", steps=2 * plan.steps, neighbours=32, shears=True, centres=centres)
 
 
-def stack_plan(effort: Effort, rows: int, columns: int, noise: float, activation: str) -> StackPlan:
+def stack_plan(effort: Effort, rows: int, columns: int, noise: float) -> StackPlan:
     """`noise` is the least out-of-fold error so far, as a share of the target's deviation.
 
     The less noise there is, the more a network gains from long training and the less from weight decay.
@@ -134,7 +134,15 @@ def stack_plan(effort: Effort, rows: int, columns: int, noise: float, activation
     steps = min(steps, effort.work * max(1, rows / 40_000) ** 0.5 / (folds * batch * (columns + hidden[1]) * hidden[0]))
     rate = 0.02 if rows < 2_000 and noise < 0.15 else 0.01
     decay = float(np.clip(noise, 0.03, 0.3)) * min(1, 1_500 / rows) ** 0.7
-    return StackPlan(min(folds, rows), hidden, activation, max(40, int(steps)), batch, rate, decay)
+    return StackPlan(min(folds, rows), hidden, "relu", max(40, int(steps)), batch, rate, decay)
+
+
+def deep_plan(effort: Effort, rows: int, columns: int, noise: float) -> StackPlan:
+    """Few, wide networks for a long table."""
+    folds, hidden, batch = 2, (96, 96, 96), 256
+    affordable = effort.work * max(1, rows / 40_000) ** 0.5 / (folds * batch * (columns + 2 * hidden[0]) * hidden[0])
+    steps = max(40, int(min(effort.epochs * rows / batch, affordable)))
+    return StackPlan(folds, hidden, "relu", steps, batch, rate=0.006, decay=0.05)
 
 
 def bayesian_plan(effort: Effort, rows: int, columns: int, noise: float) -> BayesianPlan | None:

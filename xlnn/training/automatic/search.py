@@ -1,6 +1,6 @@
 """Try the families in rounds, the quick ones first, and weigh them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Protocol
@@ -12,12 +12,12 @@ from xlnn.output_kind import LINEAR, Amount
 from xlnn.parallel import run_sharing
 from xlnn.training.automatic.blend import blend
 from xlnn.training.automatic.candidate import Candidate, Design, Watch
-from xlnn.training.automatic.efforts import Effort, bayesian_plan, rough_plan, stack_plan
+from xlnn.training.automatic.efforts import Effort, bayesian_plan, deep_plan, rough_plan, stack_plan
 from xlnn.training.automatic.families.bayesian import bayesian_networks
 from xlnn.training.automatic.families.evidence import RadialPlan
 from xlnn.training.automatic.families.lines import lines, linked_line, screened_line
 from xlnn.training.automatic.families.radial import radial_network
-from xlnn.training.automatic.families.stacked import stacked_networks
+from xlnn.training.automatic.families.stacked import StackPlan, stacked_networks
 from xlnn.training.automatic.scale import LinkScale, LogScale, link_scale, log_scales
 
 _FEWEST_ROWS = 12
@@ -28,6 +28,8 @@ _NEARLY_EXACT = 0.1
 _RADIAL_COLUMNS = 2_500
 _ADDITIVE_ROWS = 50_000
 _RADIAL_ROWS = 40_000
+_WORSE_WHEN_LOGGED = 1.05
+"""The logarithm is not used if it makes the squared error, which is what counts, so many times as large."""
 _AT_AN_END = 0.05
 """A link is tried where this share of the values lie at an end of their range, or are predicted beyond it."""
 
@@ -119,7 +121,9 @@ def _additive(design: Design, y: Floats) -> tuple[LogScale | None, list[Trial]]:
     errors = [design.mse(fit.held_out, z) * s**2 for fit, z, s in zip(fits, targets.T, stretches, strict=True)]
     best = int(np.argmin(errors))
     scale = scales[best - 1] if best else None
-    return scale, [_trial("Additive", fits[at], scale if at else None, y) for at in sorted({0, best})]
+    trials = [_trial("Additive", fits[at], scale if at else None, y) for at in sorted({0, best})]
+    squared = [design.mse(trial.candidate.held_out, y) for trial in trials if trial.candidate]
+    return scale if squared[-1] < _WORSE_WHEN_LOGGED * squared[0] else None, trials
 
 
 def _linked(design: Design, y: Floats, kind: Amount, rivals: list[Trial]) -> tuple[LinkScale | None, list[Trial]]:
@@ -167,16 +171,16 @@ def _trained_families(
 ) -> list[Family]:
     rows, noise = len(y), design.mse(rival, y) ** 0.5
 
-    def stacked(name: str, view: slice, activation: str, scale: Scale) -> Family:
+    def stacked(name: str, view: slice, planner: Callable[..., StackPlan], scale: Scale) -> Family:
         columns = len(design.positions(view))
-        plan = stack_plan(effort, rows, columns, noise, activation)
+        plan = planner(effort, rows, columns, noise)
         plan = plan._replace(link=scale.link) if isinstance(scale, LinkScale) else plan
-        seconds = plan.steps * (1e-4 + plan.folds * plan.batch * (columns + 100) * plan.hidden[0] / 3e10)
+        seconds = plan.steps * (1e-4 + plan.folds * plan.batch * (columns + sum(plan.hidden)) * plan.hidden[0] / 3e10)
         return Family(name, partial(stacked_networks, design, view, plan=plan), scale, seconds)
 
-    families = [stacked("ReLU, on pieces", design.mixed, "relu", link or scale)] * effort.repeats
+    families = [stacked("ReLU, on pieces", design.mixed, stack_plan, link or scale)] * effort.repeats
     if effort.every_family and rows > effort.radial_rows:
-        families += [stacked("Tanh, deep", design.smooth, "tanh", link)] * effort.repeats
+        families += [stacked("ReLU, deep", design.smooth, deep_plan, link or scale)] * effort.repeats
     plan = bayesian_plan(effort, rows, len(design.positions(design.smooth)), noise)
     # Its networks never go on to all rows, so with folds in time none would have learned the latest.
     if plan and (rows <= 2 * effort.radial_rows or noise < _NEARLY_EXACT) and not design.looks_forward:
