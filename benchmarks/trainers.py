@@ -22,6 +22,7 @@ import pandas as pd
 from scipy.optimize import least_squares
 from threadpoolctl import threadpool_limits
 
+from xlnn import fit
 from xlnn.arrays import Floats
 from xlnn.network.architecture import Architecture
 from xlnn.network.backprop import backprop
@@ -29,7 +30,7 @@ from xlnn.network.gradients import jacobian, layer_values, outputs
 from xlnn.network.levenberg_marquardt import levenberg_marquardt
 from xlnn.settings import choose
 
-RATE, MOMENTUM = 0.01, 0.6
+RATE, MOMENTUM, FIT_EPOCHS = 0.01, 0.6, 200
 FANN_INCREMENTAL, FANN_LINEAR, FANN_SIGMOID = 0, 0, 3
 LEAST_SQUARES_ROWS, EPOCHS, STARTS = 2000, 50, 5
 
@@ -74,18 +75,25 @@ def fann_epoch(x: Floats, y: Floats, neurons: int) -> Callable[[], object]:
     return partial(fann.fann_train_epoch, network, data)
 
 
-def against_fann(x: Floats, y: Floats) -> float:
-    """Both go through the rows in order and skip none. xlnn's epoch includes a second pass, for the errors."""
-    settings = choose({"learning_rate": RATE, "momentum": MOMENTUM, "error_tolerance": 0, "order": "original"})
+def against_fann(x: Floats, y: Floats) -> list[float]:
+    """For one epoch, and for all of `xlnn.fit`. Both go through the rows in order and skip none.
+
+    xlnn's epoch includes a second pass, for the errors. Its fit also reads the table and trains again for intervals.
+    """
+    given = {"learning_rate": RATE, "momentum": MOMENTUM, "error_tolerance": 0, "order": "original"}
+    no_stop = {"epochs": FIT_EPOCHS, "patience": 0, "min_change": 0, "min_null_ratio": 0}
+    whole = partial(fit, pd.DataFrame(x).assign(y=y), "y", method="backprop", partition="none", **given, **no_stop)
     ratios = []
-    print("| Neurons | FANN, µs a record | xlnn | Times as fast |\n|---|---|---|---|")
+    print("| Neurons | FANN, µs a record | xlnn | Times as fast | Through xlnn.fit |\n|---|---|---|---|---|")
     for neurons in (8, 32, 64):
         architecture = Architecture((x.shape[1], neurons, 1), "sigmoid")
-        epochs = backprop(architecture, architecture.initial_weights(x, y, np.random.default_rng(0)), x, y, settings)
+        first = architecture.initial_weights(x, y, np.random.default_rng(0))
+        epochs = backprop(architecture, first, x, y, choose(given))
         theirs, ours = (seconds(epoch, 9) * 1e6 / len(x) for epoch in (fann_epoch(x, y, neurons), epochs.__next__))
-        ratios.append(theirs / ours)
-        print(f"| {neurons} | {theirs:.3f} | {ours:.3f} | {ratios[-1]:.1f} |")
-    return geometric_mean(ratios)
+        fitting = seconds(partial(whole, hidden=[neurons], workers=1), 2) * 1e6 / len(x) / FIT_EPOCHS
+        ratios.append((theirs / ours, theirs / fitting))
+        print(f"| {neurons} | {theirs:.3f} | {ours:.3f} | {theirs / ours:.1f} | {theirs / fitting:.1f} |")
+    return list(map(geometric_mean, zip(*ratios, strict=True)))
 
 
 class _Reached(Exception):
@@ -131,9 +139,13 @@ def against_scipy(x: Floats, y: Floats) -> float:
 def main() -> int:
     x, y = rows(sys.argv[1:])
     with threadpool_limits(1):
-        fann, scipy = against_fann(x, y), against_scipy(x[:LEAST_SQUARES_ROWS], y[:LEAST_SQUARES_ROWS])
-    print(f"\nGeometric means: {fann:.1f} times as fast as FANN (target 3), {scipy:.1f} as scipy (target 5).")
-    return int(fann < 3 or scipy < 5)
+        epoch, whole = against_fann(x, y)
+        scipy = against_scipy(x[:LEAST_SQUARES_ROWS], y[:LEAST_SQUARES_ROWS])
+    print(
+        f"\nGeometric means: {epoch:.1f} times as fast as FANN (target 3), {whole:.1f} through xlnn.fit (target 2.5),"
+    )
+    print(f"and {scipy:.1f} times as fast as scipy (target 5).")
+    return int(epoch < 3 or whole < 2.5 or scipy < 5)
 
 
 if __name__ == "__main__":

@@ -60,3 +60,12 @@ def test_a_higher_level_never_gives_a_narrower_interval(scores):
     quantiles = conformal_quantiles(np.array(scores), LEVELS)
     assert np.all(np.diff(quantiles) >= 0)
     assert quantiles[-1] >= max(scores)
+
+
+def test_backpropagation_on_plenty_of_rows_states_its_error_without_training_again():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(16_000, 6)), columns=list("abcdef"))
+    frame["y"] = np.sin(frame.a * frame.b) + frame.c + rng.normal(0, 0.3, len(frame))
+    fit, new = xlnn.fit(frame[:6_000], "y", method="backprop", hidden=[40], partition="none"), frame[6_000:]
+    assert new.y.between(*fit.interval(new, 0.9).to_numpy().T).mean() == pytest.approx(0.9, abs=0.025)
+    assert fit.model.targets[0].tested.rmse == pytest.approx((fit.predict(new) - new.y).std(), rel=0.1)

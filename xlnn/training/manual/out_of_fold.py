@@ -14,6 +14,8 @@ from xlnn.training.task import OutOfFold, Task
 _FOLDS = 4
 _ENOUGH, _ENOUGH_IF_SLOW = 2_000, 200
 """Once this many rows have been predicted, no further fold is trained."""
+_PLENTY, _ROWS_A_WEIGHT = 5_000, 10
+"""With so many rows that stand alone, and so many for each weight, backpropagation cannot learn much of their noise."""
 
 
 def out_of_fold(
@@ -36,6 +38,15 @@ def out_of_fold(
         ahead = None if rows.time is None else split.ahead(rows.time)[judged]
         return OutOfFold(rows.take(judged), np.vstack(predicted), ahead)
 
+    rows = task.training
+    stand_alone = rows.time is None and rows.group is None and rows.weight is None
+    if stand_alone and task.settings.method == "backprop":
+        distinct = len(np.unique(rows.units))
+        if distinct >= max(_PLENTY, _ROWS_A_WEIGHT * model.size):
+            # On new rows the errors are larger by about weights / rows (Akaike 1970).
+            some = rows.take(np.random.default_rng(task.seed).permutation(len(rows))[:MOST_ROWS])
+            grown = (model.predict(some.x) - some.y) * (1 + model.size / distinct)
+            return model, (OutOfFold(some, some.y + grown),)
     if (column := group_input(task)) is None:
-        return model, (errors(task.training),)
+        return model, (errors(rows),)
     return with_gates(model, column, errors(of_known_groups(task.training)), errors(of_new_groups(task.training)))
