@@ -115,3 +115,12 @@ def test_a_constant_output_leaves_no_nan_on_a_sheet(houses, tmp_path, job):
     name = run(job, book).sheets[0]
     words = {word for row in saved_values(book)[name].values for cell in row for word in str(cell).split()}
     assert not words & {"nan", "nan%", "inf", "#NUM!"}
+
+
+def test_every_training_comes_with_importance_and_names_what_matters(book):
+    trained = run("run", book, hidden=3)
+    assert trained.figures["importance"] == run("importance", book, shuffles=10).figures["importance"]
+    assert trained.summary[-1].startswith("The model relies most on Size (")
+    run("run", book, hidden=3)
+    assert trained.summary[-1] in saved_values(book)["NNP_Output"]["A6"].value
+    assert len(openpyxl.load_workbook(book)["NNP_Importance"]._charts) == 5
