@@ -21,7 +21,7 @@ def cells(path, sheet):
 def test_the_main_job_makes_every_sheet_and_beats_a_line(xlnn, houses, edit):
     houses.to_csv("houses.csv", index=False)
     result = xlnn("train", "houses.csv", "--target", "price")
-    kinds = ["Output", "TrainLog", "Simulation", "Formula", "Stored"]
+    kinds = ["Output", "TrainLog", "Simulation", "Formula", "Stored", "Importance"]
     kinds += [f"{part}{kind}" for part in ("Training", "Validation", "Test") for kind in ("Score", "LiftChart")]
     assert set(result["sheets"]) == {"houses", "NN_Setup", *(f"NNP_{kind}" for kind in kinds)}
     assert [part["n"] for part in result["scores"].values()] == [144, 48, 48]

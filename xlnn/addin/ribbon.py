@@ -70,7 +70,7 @@ def _act(book: xw.Book, host: LiveHost, button: str, argument: str) -> list[str]
             if Path(book.name).suffix.lower() in (".csv", ".txt", ".tsv"):
                 return [*summary, f"{book.name} can hold only one sheet. Save it as an Excel workbook (.xlsx)."]
             return summary
-        case "score":
+        case "score" | "explain":
             JOBS[button](host, _new_data(host))
         case "adopt":
             from xlnn.jobs.adopt import selected_row

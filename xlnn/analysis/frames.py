@@ -67,7 +67,7 @@ def statistics_frame(
 
 def simulation_frame(simulation: Simulation) -> pd.DataFrame:
     """The synthetic rows, their predictions and outcomes, and the expression, whose errors are missing values."""
-    columns = [_series(variable, values) for variable, values in zip(simulation.inputs, simulation.x.T, strict=True)]
+    columns = [series_of(variable, values) for variable, values in zip(simulation.inputs, simulation.x.T, strict=True)]
     columns += [pd.Series(values, name=heading) for heading, _, values in simulation.results]
     for heading, _, result in simulation.computed:
         if why := result.left_because:
@@ -90,7 +90,7 @@ def new_score_frame(new: NewScores, targets: Sequence[Variable], settings: Setti
     return pd.DataFrame(columns | {"Note": new.notes})
 
 
-def _series(variable: Variable, values: Floats) -> pd.Series:
+def series_of(variable: Variable, values: Floats) -> pd.Series:
     if variable.kind == "date":
         return pd.Series(pd.to_datetime(np.round(values * 86400), unit="s", origin="1899-12-30"), name=variable.name)
     return pd.Series(values if variable.kind == "number" else as_cells(variable, values), name=variable.name)

@@ -11,7 +11,7 @@ from xlnn.analysis.decisions.real_rows import RealRows
 from xlnn.analysis.decisions.search import Rating, Search, Space
 from xlnn.analysis.decisions.support import Support
 from xlnn.analysis.expression.parsed import Expression
-from xlnn.analysis.frames import _series, new_score_frame
+from xlnn.analysis.frames import new_score_frame, series_of
 from xlnn.analysis.new_scores import NewScores, score_new_rows
 from xlnn.analysis.simulation.run import as_cells, expression_result
 from xlnn.arrays import Floats, Ints
@@ -102,7 +102,7 @@ def optimize(model: Model, real: RealRows | None, settings: Settings, progress: 
     names = tuple(item.name for item in inputs)
     scored = score_new_rows(model, DataTable(names, cells, written=names), settings)
     columns: list[pd.Series | pd.DataFrame] = [
-        *map(_series, inputs, found.T),
+        *map(series_of, inputs, found.T),
         new_score_frame(scored, model.targets, settings),
     ]
     if settings.objective:

@@ -1,10 +1,12 @@
 """The blocks that the sheets of all studies have."""
 
 from collections.abc import Mapping, Sequence
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from xlnn.report.render.blocks import Block, Cell, Chart, Charts, Column, Table, Text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MOST_CHARTS = 120
 """A workbook with thousands of charts opens slowly."""
@@ -21,7 +23,7 @@ def bullets(title: str, sentences: Sequence[str]) -> list[Block]:
 
 
 def table_of(
-    frame: pd.DataFrame, title: str | None, formats: Mapping[str, str] = {}, first_wins: bool = False
+    frame: "pd.DataFrame", title: str | None, formats: Mapping[str, str] = {}, first_wins: bool = False
 ) -> Table:
     """With `first_wins`, the first row stands out. The index is left out, and so is an empty Note column."""
     columns = []
