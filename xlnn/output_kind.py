@@ -1,4 +1,7 @@
-"""The kinds of output: which values one can take, and the link and the loss that keep a network among them."""
+"""The kinds of output: the values that one can take, the link and the loss that keep to them, and its scores.
+
+Sheets are made in a higher layer, so `SHEETS` in report/results/scores.py names each kind's.
+"""
 
 import math
 import re
@@ -41,6 +44,29 @@ EXP = Link("exp", math.log, lambda mean: mean, 7.0)
 SIGMOID = Link("sigmoid", lambda mean: math.log(mean / (1 - mean)), lambda mean: mean * (1 - mean), 7.0)
 
 
+class Scores(NamedTuple):
+    """A figure that is undefined is NaN: all of them without rows, and R² where the actual values do not vary."""
+
+    n: int
+    sse: float
+    mse: float
+    rmse: float
+    mad: float
+    r2: float
+
+
+def summarize(actual: Floats, predicted: Floats, weight: Floats | None = None) -> Scores:
+    """All are (rows,). R² is measured against the mean of these actual values. A row of weight 2 counts as two rows."""
+    if not len(actual):
+        return Scores(0, *[math.nan] * 5)
+    e, w = actual - predicted, np.ones(len(actual)) if weight is None else weight
+    sse, count = float(np.sum(w * e**2)), float(w.sum())
+    # The mean of equal values can be off by a rounding error, so the sum of squares cannot tell whether they vary.
+    total = float(np.sum(w * (actual - np.average(actual, weights=w)) ** 2)) if np.ptp(actual) else 0.0
+    r2 = 1 - sse / total if total else math.nan
+    return Scores(len(actual), sse, sse / count, math.sqrt(sse / count), float(np.sum(w * np.abs(e))) / count, r2)
+
+
 class Amount(NamedTuple):
     """An output that is a number from `low` to `high`."""
 
@@ -53,6 +79,9 @@ class Amount(NamedTuple):
         if math.isinf(self.low):
             return LINEAR
         return EXP if math.isinf(self.high) else SIGMOID
+
+    def scores(self, actual: Floats, predicted: Floats, weight: Floats | None = None) -> Scores:
+        return summarize(actual, predicted, weight)
 
 
 def kind_of(target: Variable, y: Floats, settings: Settings) -> Amount:

@@ -10,9 +10,9 @@ from scipy import stats
 
 from xlnn.analysis.frames import deciles_frame, lift_frame, rroc_frame, statistics_frame
 from xlnn.analysis.lift import areas_over_curve, deciles, lift, rroc
-from xlnn.analysis.scores import summarize
 from xlnn.analysis.six_sigma import Limits, limits_of, six_sigma
 from xlnn.analysis.statistics import BINS, advanced_statistics, basic_statistics, bin_edges, bin_shares, percentiles
+from xlnn.output_kind import summarize
 from xlnn.problems import Problem
 from xlnn.settings import choose
 

@@ -16,8 +16,8 @@ from support.scored import (
 )
 from support.tools import schema_errors
 
-from xlnn.analysis.scores import summarize
 from xlnn.analysis.six_sigma import Limits, six_sigma
+from xlnn.output_kind import summarize
 from xlnn.report.render.parts import Rendering
 from xlnn.report.results.lift import MOST_POINTS, lift_sheet
 from xlnn.report.results.scores import LABELS, score_sheets, vacant_score_sheet

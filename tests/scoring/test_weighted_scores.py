@@ -7,8 +7,8 @@ from support.scored import drawn, right_of, saved_values, under
 
 import xlnn
 from xlnn.analysis.lift import areas_over_curve, deciles, lift, rroc
-from xlnn.analysis.scores import summarize
 from xlnn.analysis.statistics import advanced_statistics, basic_statistics, bin_edges, bin_shares, percentiles
+from xlnn.output_kind import summarize
 
 LINE = {"hidden": 0, "epochs": 5, "weight": "Count"}
 

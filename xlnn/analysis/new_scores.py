@@ -6,13 +6,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from xlnn.analysis.scores import Scores, summarize
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.coding import Coding
 from xlnn.data.copies import find_copies
 from xlnn.data.dataset import Dataset, Rows
 from xlnn.data.new_rows import NewRows, Remark, read_actuals, read_rows
 from xlnn.model import Assessment, Model
+from xlnn.output_kind import Amount, Scores
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
@@ -26,6 +26,7 @@ _WEIGHTLESS_NOTE = "This row has no weight above 0, so the summary leaves it out
 class NewScores:
     """The results are (rows, targets), with NaN where a row has no prediction or no actual value."""
 
+    kinds: list[Amount]
     table: DataTable
     records: Ints
     """Each row's number in the table, from 1."""
@@ -55,8 +56,11 @@ class NewScores:
         """For each target. Empty where the table has no actual values."""
         if self.actual is None:
             return []
-        judged = enumerate(map(self.judged, range(self.actual.shape[1])))
-        return [summarize(self.actual[rows, at], self.predicted[rows, at], self.weight_of(rows)) for at, rows in judged]
+        scores = []
+        for at, kind in enumerate(self.kinds):
+            rows = self.judged(at)
+            scores.append(kind.scores(self.actual[rows, at], self.predicted[rows, at], self.weight_of(rows)))
+        return scores
 
     @property
     def unscored(self) -> int:
@@ -128,7 +132,7 @@ def _assess(model: Model, rows: NewRows, settings: Settings) -> tuple[Assessment
 def _scored(model: Model, table: DataTable, rows: NewRows, records: Ints, settings: Settings) -> NewScores:
     (predicted, lower, upper, _), rows = _assess(model, rows, settings)
     known = np.zeros(len(records), bool)
-    return NewScores(table, records, rows.x, predicted, lower, upper, row_notes(rows, predicted), known)
+    return NewScores(model.kinds, table, records, rows.x, predicted, lower, upper, row_notes(rows, predicted), known)
 
 
 def _weights(table: DataTable, settings: Settings) -> Floats | None:

@@ -168,9 +168,10 @@ class Fit(Predictor):
     @property
     def scores(self) -> pd.DataFrame:
         """n, sse, mse, rmse, mad and r2 by partition or, with several targets, by target and partition."""
+        scores = partition_scores(self.model.kinds, self._fitted.dataset, self._fitted.predicted)
         by_target = {
             target: pd.DataFrame(list(parts.values()), pd.Index(parts, name="partition"))
-            for target, parts in partition_scores(self._fitted.dataset, self._fitted.predicted).items()
+            for target, parts in scores.items()
         }
         return by_target[self.targets[0]] if len(by_target) == 1 else pd.concat(by_target, names=["target"])
 

@@ -104,7 +104,7 @@ def _figures(fitted: Fitted) -> dict[str, object]:
     """`scores` are those of the first target."""
     scores = {
         target: {partition: figures._asdict() for partition, figures in parts.items()}
-        for target, parts in partition_scores(fitted.dataset, fitted.predicted).items()
+        for target, parts in partition_scores(fitted.model.kinds, fitted.dataset, fitted.predicted).items()
     }
     facts = {"model": fitted.settings.model, "method": fitted.settings.method, "seed": fitted.seed}
     facts["interrupted"] = fitted.trained.interrupted

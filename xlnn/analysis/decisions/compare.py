@@ -9,7 +9,6 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from xlnn.analysis.decisions.real_rows import RealRows
-from xlnn.analysis.scores import summarize
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.copies import first_equal
 from xlnn.data.new_rows import read_actuals, read_rows
@@ -134,7 +133,7 @@ def _figures(output: str, rivals: list[tuple[_Tried, int]], rows: Bools, weight:
     lines, squares = [], []
     for (entrant, actual, assessed, _), at in rivals:
         y, predicted, lower, upper = (values[rows, at] for values in (actual, *assessed[:3]))
-        scores = summarize(y, predicted, weight)
+        scores = entrant.model.kinds[at].scores(y, predicted, weight)
         squares.append((y - predicted) ** 2)
         lines.append(
             {

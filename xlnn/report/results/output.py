@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from xlnn.analysis.baselines import baselines
-from xlnn.analysis.scores import Scores, partition_scores
+from xlnn.analysis.scores import partition_scores
 from xlnn.data.dataset import PARTITIONS
+from xlnn.output_kind import Scores
 from xlnn.reading.labels import in_words
 from xlnn.report.render.blocks import Block, Cell, Chart, Charts, Column, Options, Plain, Series, Sheet, Table, Text
 from xlnn.report.render.looks import DATE, PERCENT, number_format, round_span
@@ -26,7 +27,7 @@ def output_sheet(fitted: Fitted, notes: Sequence[str], timings: Mapping[str, flo
     dataset, trained = fitted.dataset, fitted.trained
     rivals = {NETWORK: fitted.predicted, **baselines(fitted)}
     judged = next(name for name in ("test", "validation", "training") if len(dataset.parts[name]))
-    by_rival = {rival: partition_scores(dataset, predicted) for rival, predicted in rivals.items()}
+    by_rival = {rival: partition_scores(fitted.model.kinds, dataset, predicted) for rival, predicted in rivals.items()}
     scores = [{rival: by_rival[rival][target.name] for rival in rivals} for target in dataset.targets]
     coverage = {name: _coverage(fitted, name) for name in PARTITIONS}
     verdicts = [verdict(fitted, at, its, judged, coverage[judged][at]) for at, its in enumerate(scores)]

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from xlnn.analysis.new_scores import UNLIKE_NOTE, WEIGHT_HEADING, interval_headings, unlike_in_range
-from xlnn.analysis.scores import Scores, prediction_heading, summarize
+from xlnn.analysis.scores import NO_SCORES, prediction_heading
 from xlnn.analysis.six_sigma import limits_of
 from xlnn.arrays import Floats, Ints
 from xlnn.data.coding import Coding
 from xlnn.data.dataset import PARTITIONS, Variable
+from xlnn.output_kind import Amount, Scores
 from xlnn.reading.labels import listed, quoted
 from xlnn.report.render.blocks import Beside, Block, Cell, Charts, Column, Sheet, Stack, Table, Text
 from xlnn.report.render.looks import GENERAL, amount_format, number_format
@@ -21,10 +22,14 @@ from xlnn.training.fit import Fitted
 
 LABELS = ("SSE", "MSE", "RMSE", "MAD", "R2")
 _NOTE_WIDTH = 60
-_NO_SCORES = summarize(np.empty(0), np.empty(0))
 
 
 def score_sheets(fitted: Fitted, earlier: Earlier = lambda name: None) -> list[Sheet]:
+    """Those of the model's kind of output."""
+    return SHEETS[type(fitted.model.kinds[0])](fitted, earlier)
+
+
+def _amount_sheets(fitted: Fitted, earlier: Earlier) -> list[Sheet]:
     """The score sheets, then the lift sheets, of the partitions that have rows and are switched on."""
     settings, filled = fitted.settings, [name for name in PARTITIONS if len(fitted.dataset.parts[name])]
     scored, lifted = [], []
@@ -39,9 +44,12 @@ def score_sheets(fitted: Fitted, earlier: Earlier = lambda name: None) -> list[S
     return scored + lifted
 
 
+SHEETS = {Amount: _amount_sheets}
+
+
 def vacant_score_sheet(model_name: str, partition: str, targets: Sequence[str], why: str) -> Sheet:
     """For a sheet of an earlier run: the user's formulas that point at its summary go on working, and show n/a."""
-    summary = summary_table(f"{model_name}_{partition.title()}", targets, [_NO_SCORES] * len(targets))
+    summary = summary_table(f"{model_name}_{partition.title()}", targets, [NO_SCORES] * len(targets))
     return Sheet(f"{model_name}_{partition.title()}Score", f"{partition.title()} score", [summary, Text(why, "note")])
 
 
@@ -77,7 +85,8 @@ def _score_sheet(
     name, rows = f"{model_name}_{title}Score", fitted.dataset.parts[partition]
     actual, predicted = fitted.actual_and_predicted(partition)
     weight = fitted.dataset.part(partition).weight
-    scores = [summarize(y, p, weight) if summary else _NO_SCORES for y, p in zip(actual.T, predicted.T, strict=True)]
+    by_target = zip(fitted.model.kinds, actual.T, predicted.T, strict=True)
+    scores = [kind.scores(y, p, weight) if summary else NO_SCORES for kind, y, p in by_target]
     heading = summary_title(weight) if summary else "Summary: switched off"
     top: list[Block] = [summary_table(f"{model_name}_{title}", [target.name for target in targets], scores, heading)]
     blocks: list[Block] = []

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from xlnn.analysis.scores import Scores
+from xlnn.output_kind import Scores
 from xlnn.reading.dates import date_text
 from xlnn.reading.labels import counted, in_words
 from xlnn.training.fit import Fitted
