@@ -41,9 +41,10 @@ def test_an_ignored_group_stays_the_group_and_out_of_the_model(book, patients):
     assert "No Patient of the test rows" in first.summary[0]
 
 
-def test_a_saved_fit_trains_again_as_it_was(book, patients):
+@pytest.mark.parametrize("given", [{}, {"ignore": "Patient"}])
+def test_a_saved_fit_trains_again_as_it_was(book, patients, given):
     frame = patients(0, 20).assign(Counts=[1, 2] * 100)
-    fit = xlnn.fit(frame, "y", weight="Counts", **LEAN)
+    fit = xlnn.fit(frame, "y", weight="Counts", **LEAN, **given)
     fit.save(book)
     assert xlnn.run(book).figures["scores"]["test"]["rmse"] == pytest.approx(fit.scores.rmse["test"])
     new = patients(50, 2)

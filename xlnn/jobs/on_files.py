@@ -123,7 +123,7 @@ def save_fit(book: Path, table: DataTable, fitted: Fitted) -> Outcome:
         "model": settings.model,
     }
     work = Workspace(host, given, import_table(host, "Data", table, settings), setting_up=True)
-    chosen = {key: getattr(settings, key) for key in (*settings.given, "method")} | {"seed": fitted.seed}
+    chosen = {key: getattr(settings, key) for key in (*settings.given, "method", "coding")} | {"seed": fitted.seed}
     values = {
         key: chosen.get(key)
         for key in DECLARED
