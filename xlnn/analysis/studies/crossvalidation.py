@@ -136,7 +136,9 @@ def _fit(dataset: Dataset, split: _Split, settings: Settings) -> _Errors:
         is_held = np.isin(rows, distinct[hold_out(dataset.rows.take(distinct), share, rng)[1]])
         return rows[~is_held], rows[is_held]
 
-    rows = parted(rows, split.share)[1]
+    # The rows of a single group or time cannot be parted.
+    if len(some := parted(rows, split.share)[1]):
+        rows = some
     # Early stopping and the choice among runs get rows of their own, since the held-out ones must steer nothing.
     steered = settings.error_partition == "validation" or (settings.runs > 1 and settings.keep != "average")
     learned, watched = parted(rows, 0.25 if steered else 0)
