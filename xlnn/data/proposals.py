@@ -30,7 +30,6 @@ _OWN_RESULT = re.compile(r"(prediction|residual|lower|upper)( \d+%)?: .+")
 _REMARKS = re.compile(r"(note|comment|remark)s?")
 _FEWEST_TO_JUDGE = 5
 _FEWEST_SHUFFLED = 15
-_MOST_GROUPS_TO_LEARN = 1_000
 
 
 def of_an_input(table: DataTable, column: DataColumn, settings: Settings) -> tuple[Role, str]:
@@ -42,7 +41,7 @@ def of_an_input(table: DataTable, column: DataColumn, settings: Settings) -> tup
 
 def is_learnable(column: DataColumn, role: Role, rows: Ints) -> bool:
     """Whether a column that is proposed as the time or the group is worth having as an input too."""
-    return role == "time" or len(column.levels[0]) <= min(_MOST_GROUPS_TO_LEARN, len(rows) / 2)
+    return role == "time" or len(column.levels[0]) <= min(limits.LEVELS, len(rows) / 2)
 
 
 def _is_category(table: DataTable, column: DataColumn, settings: Settings) -> bool:

@@ -140,7 +140,8 @@ def _steps(model: Model, seen: Floats, rmse: Floats) -> tuple[Ints, Floats, Floa
     step would read the row's error from that.
     """
     features, inputs = model.coding.features, model.coding.inputs
-    firsts = {feature.input: at for at, feature in reversed(list(enumerate(features)))}
+    amounts = [(at, feature.input) for at, feature in enumerate(features) if inputs[feature.input].kind != "category"]
+    firsts = {column: at for at, column in reversed(amounts)}
     flags = [at for at, feature in enumerate(features) if feature.shape in FLAGS]
     cycles = [at for at, feature in enumerate(features) if feature.shape == "sine"][:8]
     # Later rows are all at one end of the time, so how the errors went with it says nothing about them.

@@ -107,9 +107,10 @@ def on_level_effects(train: Callable[[Task], Trained], task: Task) -> Trained:
     model, errors = trained.model, trained.out_of_fold[0]
     for column, by_level in effects.by_level.items():
         model = _taking_levels(model, column, task.inputs[column], by_level)
-    # The stored effects have seen these rows, so the intervals must not learn from them.
+    # The stored effects have seen these rows, so the intervals learn only whether a row's level had an effect.
     x = errors.rows.x.copy()
-    x[:, list(effects.by_level)] = UNKNOWN
+    for column, by_level in effects.by_level.items():
+        x[:, column] = np.where(x[:, column] == 0, UNKNOWN, np.nanargmax(by_level[:-2]))
     return replace(trained, model=model, out_of_fold=[errors._replace(rows=replace(errors.rows, x=x))])
 
 
