@@ -97,6 +97,32 @@ def test_time_and_groups_together(rng):
     assert later.rmse < 2
     assert min(later.held, new.held) > 0.74
     assert new.width > 5 * later.width
+    assert fit.check(frame[stores >= 12]).holds
+    assert not fit.check(frame[stores >= 12].assign(y=frame.y + 200)).holds
+    assert not fit.score(frame[(stores < 12) & (weeks == 52)].drop(columns="y")).Note.any()
+
+
+def test_a_time_that_is_no_input_is_still_shown_as_a_date(daily):
+    assert "from 2020-03-21 to 2020-04-09" in summary_of(daily[:100].assign(x=[1, 2] * 50), ignore="Date", **QUICK)
+
+
+@pytest.mark.parametrize("heading", ["Product", "Customer"])
+def test_among_thousands_of_levels_a_known_and_a_new_one_each_get_their_interval(heading, rng):
+    levels, frame = rng.integers(1500, size=5000), normal_inputs(5000, "ab")
+    frame[heading] = [f"K{level}" for level in levels]
+    frame["y"] = frame.a + rng.normal(0, 2, 1500)[levels] + rng.normal(0, 0.3, 5000)
+    table, later = frame[:3500], frame[3500:]
+    fit = xlnn.fit(table, "y", refit=True, unknown_category="average", **QUICK)
+    is_known = later[heading].isin(table[heading])
+    known, new = found(fit, later[is_known]), found(fit, later[~is_known])
+    assert known.rmse < 0.4 * new.rmse
+    assert known.width < 0.5 * new.width
+    assert min(known.held, new.held) > 0.8
+
+
+def test_cross_validation_can_learn_from_one_group():
+    frame = normal_inputs(40, "ay").assign(Site=["A", "B"] * 20)
+    assert len(xlnn.crossvalidate(frame, "y", group="Site", **QUICK).splits) == 2
 
 
 @pytest.mark.parametrize("table", ["daily", "patients"])

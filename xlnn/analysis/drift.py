@@ -13,6 +13,7 @@ from scipy.special import ndtri, stdtrit
 from xlnn.analysis.new_scores import NewScores
 from xlnn.arrays import Floats, Ints
 from xlnn.data.coding import Coding, Input, Tested
+from xlnn.data.dataset import UNKNOWN
 from xlnn.model import Model
 from xlnn.reading.labels import in_words, quoted
 from xlnn.settings import Settings
@@ -21,6 +22,8 @@ from xlnn.training.fit import STATED_LEVEL
 _CHANCE = 0.001
 """How often one check may give a false alarm. The checks of all the inputs share one such chance."""
 _ERROR_RATIO, _BIAS_IN_ERRORS, _COVERAGE_LOST = 1.25, 0.3, 0.1
+_MOSTLY_HELD = 0.7
+"""Rows of new groups may have a larger error than was stated for known ones, if their intervals hold this share."""
 _MEAN_IN_DEVIATIONS, _SHARE_MOVED = 0.5, 0.2
 FEWEST_FOR_A_SHIFT = 5
 _ASSUMED_TRAINING_ROWS = 30
@@ -42,6 +45,8 @@ class Drift(NamedTuple):
     """Of the targets that have actual values to judge by."""
     shifts: dict[str, str]
     """A sentence for each input that has shifted, by its name."""
+    of_new_groups: bool
+    """Whether some rows are of new groups, though the figures at training are of known ones."""
 
 
 class _Ties(NamedTuple):
@@ -68,7 +73,12 @@ class _Ties(NamedTuple):
 def find_drift(model: Model, new: NewScores, settings: Settings) -> Drift:
     """`settings` name the columns of the time and the group."""
     ties = _ties(new, settings)
-    return Drift(_performances(model, new, settings, ties), _shifts(model, new, ties))
+    performances = _performances(model, new, settings, ties)
+    groups = [column for column, item in enumerate(model.coding.inputs) if item.role == "group"]
+    of_new_groups = bool(settings.time and (new.x[:, groups] == UNKNOWN).any())
+    if of_new_groups:
+        performances = [one._replace(worse=()) if one.new.coverage >= _MOSTLY_HELD else one for one in performances]
+    return Drift(performances, _shifts(model, new, ties), of_new_groups)
 
 
 def _ties(new: NewScores, settings: Settings) -> _Ties:

@@ -36,6 +36,8 @@ def judge(model: Model, new: NewScores, settings: Settings) -> Verdict:
     told = max(drift.performances, key=lambda one: len(one.worse) > 0, default=None)
     holds = not told.worse if told and told.at_training else None
     sentences = [_headline(drift, told, new), *(_figures(told) if told else []), *_shifts(drift)]
+    if told and drift.of_new_groups:
+        sentences.append(f"The figures at training are for a known {settings.group}. A new one has a larger error.")
     if known:
         sentences.append(f"The summary leaves out {counted(known, 'row')} that the training table has too.")
     targets: dict[str, dict[str, object]] = {

@@ -74,6 +74,7 @@ class Dataset:
     time: str | None = None
     group: str | None = None
     """The headings of the columns that gave the rows their time and their group."""
+    time_is_date: bool = False
     notes: tuple[str, ...] = ()
 
     @property

@@ -277,5 +277,6 @@ def _remarks(
         (foreign, about(f"is not in {item.unit}, as the training rows were")),
         (faulty & ~dashes & ~unsure & ~foreign, about(f"is not a {'date' if item.kind == 'date' else 'number'}")),
         (gaps, lambda row: f"{name} is missing{', so the training median is used' if coding.fills_gaps else ''}."),
-        ((values < item.low) | (values > item.high), lambda row: outside),
+        # A later time is what a new row is expected to have.
+        ((values < item.low) | ((values > item.high) & (item.role != "time")), lambda row: outside),
     ]

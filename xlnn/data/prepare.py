@@ -68,7 +68,8 @@ def _prepare(table: DataTable, settings: Settings) -> tuple[Dataset, Settings]:
     _check_enough(table, settings, records, parts)
     members = {name: np.flatnonzero(parts == part) for part, name in enumerate(PARTITIONS)}
     time, group = (None if values is None else roles.the(role) for role, values in _structure(rows))
-    dataset = Dataset(inputs, targets, rows, records + 1, members, order, time, group)
+    time_is_date = time is not None and table.column(time, settings).kind == "date"
+    dataset = Dataset(inputs, targets, rows, records + 1, members, order, time, group, time_is_date)
     return replace(dataset, notes=data_notes(table, settings, roles, dataset)), roles.with_structure(settings)
 
 

@@ -63,8 +63,8 @@ class Fitted:
         if self.model.members is self.trained.model.members:
             return list(self.trained.notes)
         stored = (
-            f"The stored model was trained again on all {len(self.dataset.y):,} rows. The scores are from before that, "
-            "since no rows are left to test the stored model on."
+            f"The stored model was trained again on all {len(self.dataset.y):,} rows, and has {self.model.size:,} "
+            "weights. The scores are from before that, since no rows are left to test the stored model on."
         )
         return [*self.trained.notes, stored]
 

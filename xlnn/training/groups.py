@@ -81,7 +81,10 @@ def train_for_groups(train: Callable[[Task], Trained], task: Task, column: int) 
     return replace(
         known,
         model=replace(model, members=tuple(members)),
-        summary=f"{known.summary} A new {name} is predicted by networks of its own, which learned without that column.",
+        summary=(
+            f"{known.summary} A new {name} is predicted by networks of its own, which learned without that column "
+            f"and have {new.model.size:,} more weights."
+        ),
         listings=listings,
         out_of_fold=errors,
         interrupted=known.interrupted or new.interrupted,

@@ -168,7 +168,8 @@ const { predict, assess, MODEL, reading } = (() => {
       if (Object.keys(readings(text)).length > 1 && Number.isNaN(value)) return { fault: `${named} could have decimals or thousands.` };
       return { fault: `${named} is not ${input.kind === "date" ? "a date written as 2024-03-01" : "a number"}.` };
     }
-    return value < input.low || value > input.high ? { value, note: `${input.name} is outside the training range.` } : { value };
+    const outside = value < input.low || (value > input.high && input.role !== "time");
+    return outside ? { value, note: `${input.name} is outside the training range.` } : { value };
   }
 
   function readRow(row, decimal) {

@@ -24,7 +24,7 @@ def time_chart(fitted: Fitted, at: int) -> tuple[Charts, Table]:
         np.bincount(points, weight * values) / np.bincount(points, weight)
         for values in (time, dataset.y[rows, at], fitted.predicted[rows, at], is_held_out)
     )
-    is_date = any(item.role == "time" and item.kind == "date" for item in dataset.inputs)
+    is_date = dataset.time_is_date
     looks = DATE if target.kind == "date" else None
     table = Table(
         [

@@ -83,11 +83,11 @@ def what_to_expect(fitted: Fitted, at: int, judged: str) -> list[str]:
         guess = f"about {in_words(tested.rmse)}" if tested and fitted.settings.epochs else "more error than this"
         sentences.append(f"No rows were held out, so expect {guess} on new rows.")
     elif dataset.order == "time" and times is not None:
-        is_date = any(item.role == "time" and item.kind == "date" for item in dataset.inputs)
-        first, last = map(date_text if is_date else "{:.8g}".format, _ends(fitted, judged))
+        first, last = map(date_text if dataset.time_is_date else "{:.8g}".format, _ends(fitted, judged))
+        span = f"those of {last}" if first == last else f"from {first} to {last}"
         sentences.append(
-            f"The {judged} rows are the latest, from {first} to {last}. Expect such an error for as long again after "
-            "them, and more further on."
+            f"The {judged} rows are the latest, {span}. Expect such an error for as long again after them, and more "
+            "further on."
         )
     elif dataset.order == "group":
         sentences.append(f"No {dataset.group} of the {judged} rows was among those that the model learned from.")
