@@ -5,18 +5,48 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
+from xlnn.data.roles import Roles, assign_roles
 from xlnn.problems import Problems
 from xlnn.reading.labels import did_you_mean
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
+DIRECTIONS = ("rises", "falls")
 _LISTS = ("target", "inputs", "categorical", "ignore")
 _SINGLES = ("partition_column", "time", "group", "weight")
 _MAY_OVERLAP = {"inputs": ("categorical", "time", "group"), "categorical": ("group",), "ignore": _SINGLES}
 
 
 def respell(table: DataTable, settings: Settings, problems: Problems) -> Settings:
-    """A name that the table lacks, or that has two roles, is added to `problems`."""
+    """As `spelled`, for settings that alone decide the roles: `rises` and `falls` are checked against those."""
+    settings = spelled(table, settings, problems)
+    if settings.rises or settings.falls:
+        roles = assign_roles(table, settings, Problems())
+        for direction in DIRECTIONS:
+            for name in getattr(settings, direction):
+                if fault := no_direction(name, roles):
+                    problems.add(direction_fault(name, direction, fault))
+    return settings
+
+
+def direction_fault(name: str, direction: str, fault: str) -> str:
+    return f"The setting {direction} names {name}, which {fault}, or take it out of {direction}."
+
+
+def no_direction(name: str, roles: Roles) -> str | None:
+    """Why the prediction cannot be made to rise or fall with that column, if so, and what would mend it."""
+    if roles.role[name] == "output":
+        return "is an output and not an input. Name the input that drives it"
+    if name not in roles.inputs:
+        why = f", because {roles.reason[name]}" if name in roles.reason and roles.role[name] == "ignored" else ""
+        return f"is not an input{why}. Make it an input"
+    if roles.holds_levels(name):
+        return "is a category, whose levels have no order. Give it as numbers with the role input"
+    return None
+
+
+def spelled(table: DataTable, settings: Settings, problems: Problems) -> Settings:
+    """A name that the table lacks, or that has two roles or two directions, is added to `problems`."""
 
     def headings(setting: str, names: Iterable[str]) -> tuple[str, ...]:
         found = []
@@ -30,7 +60,7 @@ def respell(table: DataTable, settings: Settings, problems: Problems) -> Setting
 
     lists = {
         setting: headings(setting, [name for text in getattr(settings, setting) for name in _split(table, text)])
-        for setting in _LISTS
+        for setting in (*_LISTS, *DIRECTIONS)
     }
     # NN_Setup keeps no order of its own, so with any other a second run would swap the targets' columns of results.
     lists["target"] = tuple(name for name in table.headings if name in lists["target"])
@@ -43,7 +73,7 @@ def respell(table: DataTable, settings: Settings, problems: Problems) -> Setting
         for setting, name in singles.items()
     }
     for (one, these), (other, those) in combinations(lists.items(), 2):
-        if other not in _MAY_OVERLAP.get(one, ()):
+        if (one in DIRECTIONS) == (other in DIRECTIONS) and other not in _MAY_OVERLAP.get(one, ()):
             for name in sorted(set(these).intersection(those)):
                 problems.add(f"The column {name} is named in both {one} and {other}. Take it out of one.")
 

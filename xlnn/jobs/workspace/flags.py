@@ -3,10 +3,11 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from xlnn.data.names import DIRECTIONS
 from xlnn.data.roles import role_settings
 from xlnn.reading.labels import listed
 from xlnn.report.setup.contents import PER_COLUMN, Setup
-from xlnn.settings import DECLARED, Settings, choose, parse
+from xlnn.settings import DECLARED, Settings, choose, parse, unmet
 
 
 def lay_over(flags: Mapping[str, object], saved: Setup) -> Settings:
@@ -33,6 +34,8 @@ def saved_notes(flags: Collection[str], saved: Setup, used: Settings, sheet: str
     own = {key: value for key, value in saved.choices().items() if key not in ("sheet", "range", "method", *flags)}
     idle = [key for key in own if key not in used.given and key not in PER_COLUMN]
     kept = [f"{key} {DECLARED[key].kind.show(value) or 'blank'}" for key, value in own.items() if key not in idle]
+    if not unmet(DIRECTIONS[0], {"method": used.method}) and not set(DIRECTIONS).intersection(flags):
+        kept += [f"{direction} {name}" for name, direction in saved.directions.items()]
     kept += [f"method {used.method}"] * ("method" not in flags and used.method == saved.choices().get("method"))
     notes = [f"These are grey on {sheet}, and had no effect: {listed(idle, 10)}."] if idle else []
     return notes + [f"Kept from {sheet}: {listed(kept, 10)}."] * bool(kept and unseen)

@@ -12,12 +12,14 @@ from xlnn.report.setup.contents import PER_COLUMN, ROLES, Setup
 from xlnn.settings import DECLARED, parse
 
 _SETTING, _ROLE, _FOR_COLUMN = "Setting", "Role", "Column's "
+_DIRECTION = f"{_FOR_COLUMN}direction"
 Value = TypeVar("Value")
 
 
 def with_setup(model: Model, setup: Setup) -> Model:
     """Each fact is labelled as in "Setting: hidden", "Role: Age" or "Column's coding: Age"."""
     facts = dict(model.facts) | {f"{_ROLE}: {name}": role for name, role in setup.roles.items() if role}
+    facts |= {f"{_DIRECTION}: {name}": its for name, its in sorted(setup.directions.items()) if its}
     for key, value in sorted(_settings(setup).items()):
         if key in PER_COLUMN:
             facts |= {f"{_FOR_COLUMN}{key}: {name}": json.dumps(parts) for name, parts in value.items()}
@@ -39,6 +41,8 @@ def stored_setup(model: Model) -> Setup | None:
         kind, _, name = label.partition(": ")
         if kind == _ROLE:
             setup.roles[name] = next((role for role in ROLES if role == text), None)
+        elif kind == _DIRECTION:
+            setup.directions[name] = text
         elif kind == _SETTING:
             setup.values[name] = parse(name, text)
         elif (key := kind.removeprefix(_FOR_COLUMN)) in PER_COLUMN:
@@ -60,9 +64,11 @@ def guessed_setup(model: Model, sheet: Setup) -> Setup:
 
 
 def edits(before: Setup, now: Setup) -> Setup:
-    """The values and roles that differ. A value that was cleared is None."""
+    """The values, roles and directions that differ. One that was cleared is None."""
     values = {key: now.values.get(key) for key in _differing(_settings(before), _settings(now))}
-    return Setup(values, {name: now.roles[name] for name in _differing(before.roles, now.roles) if name in now.roles})
+    roles = {name: now.roles[name] for name in _differing(before.roles, now.roles) if name in now.roles}
+    turned = (name for name in _differing(before.directions, now.directions) if name in now.roles)
+    return Setup(values, roles, directions={name: now.directions.get(name) for name in turned})
 
 
 def in_place_of(sheet: Setup, own: Setup, typed: Setup, cell: Area) -> Setup:
@@ -73,6 +79,8 @@ def in_place_of(sheet: Setup, own: Setup, typed: Setup, cell: Area) -> Setup:
     if "seed" in typed.values and "seed" not in sheet.values:
         del changed.values["seed"]
     formulas = {place: formula for place, formula in sheet.formulas.items() if place[0] in (*roles, *DECLARED)}
+    directions = {name: its for name, its in (own.directions | typed.directions).items() if its and name in roles}
+    changed = replace(changed, directions=dict(directions), direction_cells=sheet.direction_cells)
     return replace(changed, roles=roles, role_cells=cells, notes=sheet.notes, formulas=formulas)
 
 

@@ -4,13 +4,13 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from xlnn.data.names import respell
-from xlnn.data.roles import assign_roles
+from xlnn.data.names import DIRECTIONS, direction_fault, no_direction, spelled
+from xlnn.data.roles import Roles, assign_roles
 from xlnn.problems import Problems
 from xlnn.reading.labels import listed
 from xlnn.reading.table import DataTable
-from xlnn.report.setup.contents import PER_COLUMN, Setup
-from xlnn.settings import Settings
+from xlnn.report.setup.contents import DIRECTION, PER_COLUMN, Setup
+from xlnn.settings import Settings, unmet
 
 
 class Cast(NamedTuple):
@@ -25,7 +25,7 @@ class Cast(NamedTuple):
 
 def settle_roles(setup: Setup, table: DataTable, asked: Settings, flags: Collection[str], problems: Problems) -> Cast:
     """`setup` has a row for each of the table's columns. `asked` names the columns that `flags` do."""
-    as_typed, asked = asked.target, respell(table, asked, problems)
+    as_typed, asked = asked.target, spelled(table, asked, problems)
     per_column: dict[str, Any] = {
         key: {} if key in flags and not getattr(asked, key) else setup.values.get(key, {}) | getattr(asked, key)
         for key in PER_COLUMN
@@ -45,4 +45,34 @@ def settle_roles(setup: Setup, table: DataTable, asked: Settings, flags: Collect
     # A misspelled target is not also a missing one.
     settings = replace(settings, target=asked.target or as_typed or settings.target)
     changes = {key: getattr(settings, key) for key in PER_COLUMN}
-    return Cast(replace(setup.changed(changes), roles=dict(roles.role)), settings, roles.reason, notes)
+    setup = replace(setup.changed(changes), roles=dict(roles.role), directions=_directions(setup, asked, flags))
+    settings = _with_directions(settings, setup, roles, problems, notes)
+    return Cast(setup, settings, roles.reason, notes)
+
+
+def _directions(setup: Setup, asked: Settings, flags: Collection[str]) -> dict[str, str | None]:
+    """`rises` and `falls` add to the sheet's directions. An empty flag clears its own."""
+    cleared = [key for key in DIRECTIONS if key in flags and not getattr(asked, key)]
+    kept = {name: its for name, its in setup.directions.items() if its not in cleared}
+    return kept | {name: key for key in DIRECTIONS for name in getattr(asked, key)}
+
+
+def _with_directions(settings: Settings, setup: Setup, roles: Roles, problems: Problems, notes: list[str]) -> Settings:
+    """With the directions that count. A grey one of the sheet is passed over with a note, unless it is a category's."""
+    asked, used, idle = (*settings.rises, *settings.falls), {}, []
+    for name, direction in setup.directions.items():
+        fault = no_direction(name, roles)
+        if name not in asked and (name not in roles.inputs or unmet(DIRECTIONS[0], {"method": settings.method})):
+            idle.append(name)
+        elif not fault:
+            used[name] = direction
+        elif name in asked:
+            problems.add(direction_fault(name, str(direction), fault))
+        else:
+            cell = setup.direction_cells.get(name)
+            start = f"{cell}: {name}" if cell else name
+            problems.add(f"{start} has the {DIRECTION} {direction}, but it {fault}, or clear its {DIRECTION}.", cell)
+    if idle:
+        notes.append(f"{DIRECTION} had no effect for {listed(idle, 10)}: it is for inputs of the automatic method.")
+    lists: dict[str, Any] = {key: tuple(name for name in roles.role if used.get(name) == key) for key in DIRECTIONS}
+    return replace(settings, **lists, given=settings.given | {key for key in DIRECTIONS if lists[key]})

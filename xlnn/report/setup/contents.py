@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 from xlnn.address import Area
+from xlnn.data.names import DIRECTIONS
 from xlnn.data.roles import Role
 from xlnn.report.render.blocks import Formula, Plain
 from xlnn.settings import DECLARED
@@ -16,7 +17,8 @@ FORMAT_LABEL = "Setup format"
 WRITTEN_FOR_LABEL = "Written for the model"
 MODEL_CELL = "xlnn_model"
 """A hidden name of the cell that names the model, for the add-in's VBA."""
-COLUMN_HEADINGS = ("Column", "Role", "Coding", "Low", "High", "Simulate from", "Simulate to")
+DIRECTION = "Direction"
+COLUMN_HEADINGS = ("Column", "Role", "Coding", "Low", "High", "Simulate from", "Simulate to", DIRECTION)
 PER_COLUMN = {"coding": slice(2, 5), "bounds": slice(5, 7)}
 """The settings that have their values in the table of columns, and under which of its headings."""
 SETTING_HEADINGS = ("Setting", "Value", "Default", "What it does")
@@ -27,7 +29,7 @@ TITLES = {
     for item in DECLARED.values()
 }
 
-_CELL_OF_THE_TABLES = re.compile(r"(?<![\w.!:$])\$?[A-H](\$?\d+\b(?![(!])|:\$?[A-Z])")
+_CELL_OF_THE_TABLES = re.compile(r"(?<![\w.!:$])\$?[A-I](\$?\d+\b(?![(!])|:\$?[A-Z])")
 
 
 @dataclass(frozen=True)
@@ -46,15 +48,24 @@ class Setup:
     """Where the values stood."""
     written_for: str | None = None
     """The model that the sheet named when xlnn last wrote it. The user may have typed another name since."""
+    directions: dict[str, str | None] = field(default_factory=dict)
+    """By heading: rises or falls, the setting that names the column. Among edits, None is a cell that was cleared."""
+    direction_cells: dict[str, Area] = field(default_factory=dict)
 
     @property
     def model(self) -> str:
         return str(self.values.get("model", filled_in("model")))
 
     def changed(self, changes: Mapping[str, Any]) -> "Setup":
-        """`changes` are parsed values, of which None clears one."""
-        values = (self.values | dict(changes)).items()
-        return replace(self, values={key: value for key, value in values if value not in (None, {}) or key == "seed"})
+        """`changes` are parsed values, of which None clears one. `rises` and `falls` are spelled as headings."""
+        values = {
+            key: value
+            for key, value in (self.values | dict(changes)).items()
+            if key not in DIRECTIONS and (value not in (None, {}) or key == "seed")
+        }
+        kept = {name: its for name, its in self.directions.items() if its not in changes}
+        given = {name: key for key in DIRECTIONS for name in changes.get(key) or ()}
+        return replace(self, values=values, directions=kept | given)
 
     def for_columns(self, headings: Sequence[str], now: Mapping[str, str]) -> "Setup":
         """With a row for each heading. `now` has the heading of each column that stays."""
@@ -68,14 +79,19 @@ class Setup:
             if heading == VALUE or label in now
         }
         roles = dict.fromkeys(headings) | {now[name]: self.roles[name] for name in now}
-        return replace(self.changed(per_column), roles=roles, formulas=formulas)
+        directions = {now[name]: its for name, its in self.directions.items() if name in now}
+        cells = {now[name]: cell for name, cell in self.direction_cells.items() if name in now}
+        return replace(
+            self.changed(per_column), roles=roles, formulas=formulas, directions=directions, direction_cells=cells
+        )
 
     def choices(self) -> dict[str, Any]:
         """The values but for those that a new sheet has anyway."""
         return {key: value for key, value in self.values.items() if not is_filled_in(key, value)}
 
     def says_the_same(self, other: "Setup") -> bool:
-        return self.choices() == other.choices() and list(self.roles.items()) == list(other.roles.items())
+        alike = self.choices() == other.choices() and self.directions == other.directions
+        return alike and list(self.roles.items()) == list(other.roles.items())
 
     def movable_formula(self, label: str, heading: str) -> Formula | None:
         """The formula of that cell, if it stays right when the rows of the sheet move."""

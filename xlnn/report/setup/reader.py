@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from xlnn.address import Area
+from xlnn.data.names import DIRECTIONS
 from xlnn.data.roles import Role
 from xlnn.problems import Problem, Problems
 from xlnn.reading.grid import UNSAVED, Grid
@@ -16,6 +17,7 @@ from xlnn.report.render.blocks import Formula, Plain
 from xlnn.report.setup.contents import (
     COLUMN_HEADINGS,
     COLUMNS_TITLE,
+    DIRECTION,
     FORMAT,
     FORMAT_LABEL,
     HINTS_TITLE,
@@ -169,6 +171,8 @@ class _Reader:
             parts = tuple(map(partial(self._part, name), headings, kind.parts.values()))
             if any(part is not None for part in parts):
                 self.setup.values.setdefault(key, {})[name] = parts
+        if direction := self._part(name, DIRECTION, Choice(*DIRECTIONS)):
+            self.setup.directions[name], self.setup.direction_cells[name] = direction, self._cell(DIRECTION)
 
     def _part(self, name: str, heading: str, kind: Kind) -> Any:
         value, cell = self._value(name, heading), self._cell(heading)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from xlnn.analysis.expression.parsed import HINTS, reference
+from xlnn.data.names import DIRECTIONS
 from xlnn.reading.cells import GAPS
 from xlnn.reading.dates import date_text
 from xlnn.reading.labels import counted, in_words, listed
@@ -19,6 +20,7 @@ from xlnn.report.render.looks import GENERAL
 from xlnn.report.setup.contents import (
     COLUMN_HEADINGS,
     COLUMNS_TITLE,
+    DIRECTION,
     FORMAT,
     FORMAT_LABEL,
     HINTS_TITLE,
@@ -40,7 +42,8 @@ _GUIDE = (
     "Only the roles need a look: an input is an amount, and categorical is a label, such as a town or a code.",
     "The time says when a row happened, the group whom or what it is about, and the weight how much it counts.",
     "Yellow cells are yours to change. An empty one takes its default, and a grey one has no effect now.",
-    "Coding can give a column a scale of its own, from Low to High. Simulate from and to bound its synthetic values.",
+    "Coding can give a column a scale of its own, from Low to High. Simulate from and to bound its synthetic values. "
+    "Direction makes the prediction only rise, or only fall, as that input grows.",
 )
 _INPUT_ROLES = ("input", "categorical", "time", "group")
 _NO_COLUMNS = "Paste your table on its sheet, and press Set Up to list its columns here."
@@ -48,7 +51,7 @@ _NO_OUTPUT = "Choose output as the role of the column to predict."
 _READY = "Ready to predict ", " from ", ". Press Train on the Neural Net tab, or save and use: xlnn run"
 _GREY = {"font_color": "#9AA1AB", "bg_color": "#F3F4F6"}
 _ROLE_LOOKS = {"output": {"bold": True, "bg_color": "#CDE8D8"}, "ignored": {"font_color": _GREY["font_color"]}}
-_LAST_GROUPS = ("Search", "Importance", "Cross-validation")
+_LAST_GROUPS = ("Explain", "Optimize", "Search", "Importance", "Cross-validation")
 """Train has no use for these."""
 _DEFAULTS = 6
 """The column of the defaults in a table of settings."""
@@ -80,6 +83,9 @@ def setup_sheet(name: str, setup: Setup, remarks: Mapping[str, str]) -> Sheet:
         for key, (table, row) in places.items()
         if DECLARED[key].needs
     ]
+    no_input = ",".join(f'{columns.same_row(1)}<>"{role}"' for role in ("", "input", "time"))
+    idle = f"=OR({_idle(DIRECTIONS[0], places, columns)},AND({no_input}))"
+    rules.append((columns.ref(len(columns.columns) - 1), {"type": "formula", "criteria": idle, "format": _GREY}))
     for role, looks in _ROLE_LOOKS.items():
         rules.append((columns.ref(1), {"type": "cell", "criteria": "==", "value": f'"{role}"', "format": looks}))
     table, row = places["model"]
@@ -141,6 +147,7 @@ def _columns_table(setup: Setup, remarks: Mapping[str, str]) -> Table:
         rows = [setup.values.get(key, {}).get(name, [None] * len(kind.parts)) for name in setup.roles]
         for at, (heading, part) in enumerate(zip(COLUMN_HEADINGS[headings], kind.parts.values(), strict=True)):
             columns.append(inputs(heading, part, [row[at] for row in rows], 22 if part.options else 15))
+    columns.append(inputs(DIRECTION, Choice(*DIRECTIONS), list(map(setup.directions.get, setup.roles)), 13))
     return Table(columns, COLUMNS_TITLE)
 
 
@@ -158,7 +165,7 @@ def _group_table(title: str, keys: Sequence[str], setup: Setup, places: dict[str
         # Empty headings carry the bar across the page, and leave the help room to run on.
         *[Column("", [], width=1)] * 3,
         Column(preset, [_default_cell(key, setup.values, places) for key in keys], GENERAL, "help", width=1),
-        Column("", [], width=1),
+        *[Column("", [], width=1)] * 2,
     ]
     table = Table(columns, title)
     places |= {key: (table, row) for row, key in enumerate(keys)}
