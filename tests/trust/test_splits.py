@@ -74,6 +74,12 @@ def test_rows_that_are_equal_by_chance_are_not_copies(rng):
     assert find_copies(np.tile(answers, (2, 1)), np.tile(replicates, (2, 1)), labels).tolist() == [*range(400)] * 2
 
 
+def test_the_replicates_of_a_designed_experiment_are_drawn_at_random(rng):
+    runs = pd.DataFrame(np.tile(rng.integers(0, 5, (40, 6)), (3, 1)), columns=list("abcdef"))
+    dataset, _ = prepared(runs.assign(y=rng.normal(size=120)))
+    assert (dataset.part_of_row == draw_parts(120, choose({}))).all()
+
+
 def roles_of(frame, **given):
     dataset, _ = prepared(frame.assign(y=np.random.default_rng(1).normal(size=len(frame))), **given)
     return dataset.time, dataset.group, dataset.order

@@ -162,3 +162,24 @@ def test_the_advice_fits_the_method():
     assert "Try the automatic method" in summary_of(noise, hidden=2)
     assert "press Finalize" in summary_of(noise, **QUICK)
     assert "Finalize" not in summary_of(noise, refit=True, **QUICK)
+
+
+def test_repeated_measurements_of_noise_explain_nothing(rng):
+    frame = pd.concat([normal_inputs(100, "aby")] * 3)
+    fit = xlnn.fit(frame.assign(y=frame.y + rng.normal(0, 0.05, 300)), "y", **QUICK)
+    assert fit.scores.r2["test"] < 0.1
+    assert found(fit, normal_inputs(300, "aby", seed=1)).held > 0.82
+    assert fit.model.facts["Trained on"] == "all rows"
+
+
+def test_a_model_that_was_not_tested_on_new_groups_promises_nothing_for_them(patients):
+    fit = xlnn.fit(patients(0, 20), "y", group="Patient", partition_order="random", **QUICK)
+    assert fit.score(patients(50, 1)).Note.str.startswith("No prediction").all()
+
+
+@pytest.mark.parametrize(
+    ("role", "message"), [("time", "time k is the same"), ("group", "group k is the same"), ("weight", "above 0 in k")]
+)
+def test_a_column_of_zeros_cannot_have_a_special_role(role, message):
+    with pytest.raises(xlnn.Problem, match=message):
+        xlnn.fit(normal_inputs(30, "ay").assign(k=0), "y", **{role: "k"})

@@ -1,4 +1,4 @@
-"""Rows that are in the table more than once."""
+"""Rows that are in the table more than once, and things that were measured more than once."""
 
 import numpy as np
 
@@ -7,6 +7,7 @@ from xlnn.arrays import Bools, Floats, Ints
 _BY_CHANCE = 0.1
 """Where a fresh row would be the same as one of the table's this often, equal rows are not copies."""
 _SAMPLE = 20_000
+_FEWEST_THINGS = 30
 
 
 def find_copies(x: Floats, y: Floats, is_label: Bools) -> Ints | None:
@@ -25,6 +26,21 @@ def find_copies(x: Floats, y: Floats, is_label: Bools) -> Ints | None:
         # The inputs leave the output open, so it too must agree by chance.
         chance *= np.prod([_agreement(values, False) for values in y[sample].T])
     return first if chance < _BY_CHANCE else None
+
+
+def find_repeats(x: Floats, y: Floats, is_label: Bools) -> Ints | None:
+    """For each row, the first with the same inputs, where the table has several outputs for most of its things.
+
+    Such rows are a group that no column names. Things differ in at least two measures. The runs of a designed
+    experiment do not, since their inputs are set to a few values, which new rows will have too.
+    """
+    first = first_equal(x)
+    things = np.unique(first)
+    if not _FEWEST_THINGS <= len(things) < len(x):
+        return None
+    outputs = np.bincount(first[np.unique(first_equal(np.hstack([x, y])))])[things]
+    measures = sum(2 * len(np.unique(values)) > len(things) for values in x[things][:, ~is_label].T)
+    return first if measures > 1 and 2 * outputs[outputs > 1].sum() > outputs.sum() else None
 
 
 def first_equal(values: Floats) -> Ints:

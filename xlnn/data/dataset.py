@@ -41,6 +41,7 @@ class Rows:
     weight: Floats | None = None
     time: Floats | None = None
     group: Ints | None = None
+    """Where no column is the group, it may be the position of the first row with the same inputs."""
     copy_of: Ints | None = None
     """A number that a row shares with its copies: in a Dataset, the position of the first of them."""
 

@@ -42,7 +42,12 @@ def _split_notes(dataset: Dataset) -> list[str]:
             f"{held_out} held out, so that the scores are those that new rows will get. "
             "To draw the rows at random instead, set partition_order to random."
         )
-    if copy_of is not None:
+    if dataset.rows.group is not None and not dataset.group:
+        notes.append(
+            "Most rows have the same inputs as another row. Such rows stay in one partition, so that the scores are "
+            "those of rows with new inputs. To draw the rows at random instead, set partition_order to random."
+        )
+    elif copy_of is not None:
         copies = np.flatnonzero(copy_of != np.arange(len(copy_of)))
         found = f"{counted(len(copies), 'row')} {'is a copy' if len(copies) == 1 else 'are copies'} of an earlier row"
         found += f", such as record {dataset.records[copies[0]]:,} of record {dataset.records[copy_of[copies[0]]]:,}."

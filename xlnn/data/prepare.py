@@ -6,7 +6,7 @@ import numpy as np
 
 from xlnn import limits
 from xlnn.arrays import Floats, Ints
-from xlnn.data.copies import find_copies
+from xlnn.data.copies import find_copies, find_repeats
 from xlnn.data.dataset import PARTITIONS, Dataset, Rows, Variable
 from xlnn.data.names import respell
 from xlnn.data.notes import data_notes
@@ -68,6 +68,8 @@ def _prepare(table: DataTable, settings: Settings) -> tuple[Dataset, Settings]:
     _check_enough(table, settings, records, parts)
     members = {name: np.flatnonzero(parts == part) for part, name in enumerate(PARTITIONS)}
     time, group = (None if values is None else roles.the(role) for role, values in _structure(rows))
+    # A model tells new groups and later times apart only if it was tested on them.
+    inputs = tuple(item if item.name in (time, group) else replace(item, role="") for item in inputs)
     time_is_date = time is not None and table.column(time, settings).kind == "date"
     dataset = Dataset(inputs, targets, rows, records + 1, members, order, time, group, time_is_date)
     return replace(dataset, notes=data_notes(table, settings, roles, dataset)), roles.with_structure(settings)
@@ -109,9 +111,17 @@ def _rows(table: DataTable, settings: Settings, roles: Roles, order: str, record
         # A row without a group is a group of its own.
         levels = table.column(name, settings).levels[1][records]
         rows = replace(rows, group=np.unique(levels, return_inverse=True, equal_nan=False)[1])
+    for role, values in _structure(rows):
+        if values is not None and role == order and len(np.unique(values)) < 2 and settings.partition[0] < 100:
+            raise Problem(
+                f"The {role} {roles.the(role)} is the same in every row, so no rows can be held out by it. "
+                "Give that column another role."
+            )
     is_label = [roles.holds_levels(name) for name in roles.inputs]
     ties = [values for _, values in _structure(rows) if values is not None]
     copy_of = find_copies(np.column_stack([rows.x, *ties]), rows.y, np.array(is_label + [False] * len(ties)))
+    if order == "automatic":
+        rows = replace(rows, group=find_repeats(rows.x, rows.y, np.array(is_label)))
     return replace(rows, copy_of=copy_of)
 
 
@@ -190,6 +200,7 @@ def _check_enough(table: DataTable, settings: Settings, rows: Ints, parts: Ints)
         return
     if len(rows) < _FEWEST_TRAINING_ROWS:
         needs = "every input and the target" if settings.missing == "drop" else listed(settings.target)
+        needs += f" and a weight above 0 in {settings.weight}" if settings.weight else ""
         found = (
             f"{'only 1' if len(rows) else 'none'} of the table's {counted(len(table), 'row')} has a value for {needs}"
         )

@@ -53,6 +53,8 @@ def partition(rows: Rows, order: str, settings: Settings) -> Ints:
     if order == "group":
         keys = random_keys(rows.units.max() + 1, settings.partition_seed)
         return _cut(np.argsort(np.argsort(keys, kind="stable"))[rows.units], settings.partition)
+    if order == "automatic" and rows.group is not None:
+        return draw_parts(len(rows), settings)[rows.group]
     if order == "random" or rows.copy_of is None:
         return draw_parts(len(rows), settings)
     # A copy goes where the first of its kind does, and all other rows stay where Analytic Solver has them.

@@ -145,7 +145,9 @@ def fit_dataset(
     }
     model = _with_record(stored.model, tested_by, held_out.get("test") or held_out.get("validation"))
     model = replace(model, facts=facts, typical=typical_rows(dataset.inputs, learned.x, learned.units))
-    by_group = None if first.interrupted else on_one_thread(_by_group, replace(task, progress=quiet), stored)
+    by_group = None
+    if dataset.group and not first.interrupted:
+        by_group = on_one_thread(_by_group, replace(task, progress=quiet), stored)
     first = replace(first, notes=[*first.notes, *_start_notes(dataset, start)])
     return Fitted(
         dataset, settings, seed, first, assessed, before_the_test, model, by_group, time.perf_counter() - began
@@ -156,7 +158,7 @@ def _rows_to_learn(dataset: Dataset, settings: Settings) -> list[Ints]:
     """The rows of each fit: first the training rows, and last those of the model to store."""
     training, validation, test = dataset.parts.values()
     # A model that lacks the latest rows, or some of the groups, would be far worse than the scores say.
-    is_tied = bool(dataset.time or dataset.group) and dataset.order != "column"
+    is_tied = (dataset.rows.time is not None or dataset.rows.group is not None) and dataset.order != "column"
     if len(training) == len(dataset.y) or not (is_tied if settings.refit is None else settings.refit):
         return [training]
     if dataset.order == "time" and len(validation) and len(test):
