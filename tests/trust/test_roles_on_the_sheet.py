@@ -54,7 +54,7 @@ def test_a_saved_fit_trains_again_as_it_was(book, patients, given):
 def test_finalize_stores_the_model_of_all_rows_and_keeps_the_scores(book, houses):
     houses.to_excel(book, index=False)
     first = xlnn.train(book, "Price", **LEAN)
-    assert "only 60% of the rows" in first.summary[-1]
+    assert "only 60% of the rows" in " ".join(first.summary)
     final = xlnn.run_job("finalize", book)
     assert final.figures["scores"] == first.figures["scores"]
     assert "Finalize" not in " ".join(final.summary)
