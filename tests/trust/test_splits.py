@@ -93,6 +93,7 @@ def test_a_time_is_proposed(rng):
         {"time": 2001 + np.arange(120) / 12},
         {"Year": np.repeat(np.arange(2010, 2020), 12)},
         {"Week": np.arange(120)},
+        {"Timestamp": 1_600_000_000 + 3600 * np.arange(120)},
     ):
         assert roles_of(pd.DataFrame({"x": x, **column})) == (*column, None, "time")
 
@@ -140,6 +141,12 @@ def test_with_both_the_latest_rows_are_held_out_unless_the_group_is_no_input(rng
     frame = pd.DataFrame({"Firm": np.repeat(list("ABCDEFGHIJ"), 10), "Year": np.tile(np.arange(2010, 2020), 10)})
     assert roles_of(frame) == ("Year", "Firm", "time")
     assert roles_of(frame, ignore="Firm") == roles_of(frame, partition_order="group") == (None, "Firm", "group")
+
+
+def test_orders_come_and_go_so_the_latest_rows_are_held_out(rng):
+    orders = np.sort(rng.integers(0, 200, 300))
+    frame = pd.DataFrame({"Order ID": orders, "Date": pd.Timestamp("2024-01-01") + pd.to_timedelta(orders // 2, "D")})
+    assert roles_of(frame, ignore="Order ID") == ("Date", "Order ID", "time")
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from xlnn.data.names import respell
 from xlnn.data.notes import data_notes
 from xlnn.data.roles import Role, Roles, assign_roles
 from xlnn.data.splits import partition, read_parts
+from xlnn.data.structure import is_panel
 from xlnn.problems import Problem, Problems
 from xlnn.reading.cells import VALUES, Holds
 from xlnn.reading.column import DataColumn
@@ -60,7 +61,7 @@ def _prepare(table: DataTable, settings: Settings) -> tuple[Dataset, Settings]:
         targets, y = read_variables(table, settings, roles, settings.target, records, problems)
         inputs, x = read_variables(table, settings, roles, names, records, problems)
         placed = read_parts(table.column(name, settings), records) if (name := roles.the("partition")) else None
-        order = "column" if placed is not None else _order(settings, roles)
+        order = "column" if placed is not None else _order(table, settings, roles, records)
         if not problems.found:
             _check_enough(table, settings, records, np.zeros_like(records))
             rows = _rows(table, settings, roles, order, records, Rows(x, y))
@@ -79,8 +80,8 @@ def _structure(rows: Rows) -> list[tuple[Role, Floats | Ints | None]]:
     return [("time", rows.time), ("group", rows.group)]
 
 
-def _order(settings: Settings, roles: Roles) -> str:
-    """How the rows are held out. With both a time and a group that the model knows, the question is the future."""
+def _order(table: DataTable, settings: Settings, roles: Roles, records: Ints) -> str:
+    """How the rows are held out. With both, the question is the future, unless a panel's group is no input."""
     order, time, group = settings.partition_order, roles.the("time"), roles.the("group")
     if (order == "time" and not time) or (order == "group" and not group):
         meant = "when each row happened" if order == "time" else "whom or what each row is about"
@@ -90,9 +91,9 @@ def _order(settings: Settings, roles: Roles) -> str:
         )
     if order != "automatic":
         return order
-    if group and (not time or group in roles.unused):
-        return "group"
-    return "time" if time else order
+    if time and group and group in roles.unused:
+        return "group" if is_panel(table.column(group, settings), table.column(time, settings), records) else "time"
+    return "time" if time else "group" if group else order
 
 
 def _rows(table: DataTable, settings: Settings, roles: Roles, order: str, records: Ints, rows: Rows) -> Rows:

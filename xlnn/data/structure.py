@@ -16,6 +16,7 @@ _FEWEST_COUNTED_TIMES = 36
 _FEWEST_NAMED_GROUPS, _FEWEST_GROUPS = 5, 8
 _FEWEST_CODES = 15
 _NEARLY_ALL = 0.95
+_STAYING = 0.9
 _A_GENERATION = 25 * 365
 
 # A date that describes the thing in the row, and does not say when the row was recorded.
@@ -29,6 +30,7 @@ _YEAR = re.compile(
     r"|date|time|period|month|quarter|yearmon(th)?|yyyymm(dd)?"
 )
 _COUNTED = re.compile(r"(day|week|month|quarter|period|year)( (no|nr|number|index))?")
+_UNIX = re.compile(r"(unix )?(time|timestamp|time stamp|ts|epoch|date|datetime)")
 _OCCASION = re.compile(
     r"\b(time|t|date|days?|weeks?|months?|quarter|years?|yr|age|period|wave|visit|trial|occasion|session|round|cycle"
     r"|hours?|minutes?|weekday|season|rep|replicate|repeat|run)\b"
@@ -81,15 +83,17 @@ def _are_moments(column: DataColumn, times: Floats) -> bool:
     """Dates or years. Years in no order are more often those of a car's model, unless each comes equally often."""
     words = heading_words(column.name)
     is_date = column.kind == "date" or ("date" in words and times.min() > 20_000 and times.max() < 70_000)
-    is_panel = _are_regular(times) and not np.ptp(np.unique(times, return_counts=True)[1])
+    if _UNIX.fullmatch(words) and any(6e8 * scale < times.min() and times.max() < 4e9 * scale for scale in (1, 1000)):
+        return True  # seconds or milliseconds since 1970
+    is_even = _are_regular(times) and not np.ptp(np.unique(times, return_counts=True)[1])
     if not is_date and not (_YEAR.fullmatch(words) and _are_years(times)):
-        return is_panel and words == "year" and 50 <= times.min() < times.max() < 100
+        return is_even and words == "year" and 50 <= times.min() < times.max() < 100
     if _in_order(times) or len(times) < _FEWEST_UNSORTED_ROWS:
         return _in_order(times)
     if is_date:
         # Dates that are scattered over decades are those of birth under another heading.
         return bool(_are_regular(times) or np.ptp(times) < _A_GENERATION or "date" in words)
-    return is_panel
+    return is_even
 
 
 def _are_numbered_periods(column: DataColumn, times: Floats, everything: Sequence[DataColumn], rows: Ints) -> bool:
@@ -141,8 +145,15 @@ def find_group(candidates: Sequence[DataColumn], everything: Sequence[DataColumn
     return Finding(*max(found, key=lambda each: each[0])[1:]) if found else None
 
 
+def is_panel(group: DataColumn, time: DataColumn, rows: Ints) -> bool:
+    """Whether the same groups are followed throughout, as states are. Orders and most customers come and go."""
+    in_order = group.levels[1][rows[np.argsort(time.typed.values[rows], kind="stable")]]
+    earlier, later = np.array_split(in_order, 2)
+    return bool(np.isin(later, earlier).sum() >= _STAYING * len(later))
+
+
 def _is_timely(words: str) -> bool:
-    return bool(_YEAR.fullmatch(words) or _COUNTED.fullmatch(words))
+    return bool(_YEAR.fullmatch(words) or _COUNTED.fullmatch(words) or _UNIX.fullmatch(words))
 
 
 def _is_occasion(heading: str) -> bool:
