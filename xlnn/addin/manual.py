@@ -27,10 +27,12 @@ def manual_page() -> str:
     docs = files("xlnn_docs")
     contents = (docs / "README.md").read_text("utf-8")
     markdown = MarkdownIt().enable("table")
-    sections = [
-        f'<section id="{name}">{markdown.render((docs / f"{name}.md").read_text("utf-8"))}</section>'
-        for name in dict.fromkeys(["README", *re.findall(r"\]\(([\w-]+)\.md", contents)])
-    ]
+    sections = []
+    for name in dict.fromkeys(["README", *re.findall(r"\]\(([\w-]+)\.md", contents)]):
+        html = markdown.render((docs / f"{name}.md").read_text("utf-8"))
+        # Headings have no anchors here, so a link to one leads to the start of its page.
+        html = re.sub(r'href="#[^"]*"', f'href="#{name}"', html)
+        sections.append(f'<section id="{name}">{html}</section>')
     page = re.sub(r'href="([\w-]+)\.md[^"]*"', r'href="#\1"', _PAGE.format("".join(sections)))
 
     def embedded(picture: re.Match[str]) -> str:
