@@ -111,7 +111,11 @@ class Model:
         outputs = np.empty((len(x), len(self.targets)))
         for rows, coded in self._coded(x):
             outputs[rows] = self._outputs(coded)
-        return self._in_own_units(outputs, x)
+        return self._in_own_units(outputs, self.coding.refuses(x).any(axis=1))
+
+    def predict_coded(self, coded: Floats) -> Floats:
+        """The same for one block of rows that the coding has accepted and coded."""
+        return self._in_own_units(self._outputs(coded))
 
     def assess(self, x: Floats, level: float | Floats) -> Assessment:
         """The predictions with their intervals, in one pass. `level` is one for all, or (rows, targets)."""
@@ -130,13 +134,23 @@ class Model:
                 if spread.is_novelty:
                     unlike[rows] |= size[:, 0] > UNLIKE
         _, scale, low, high = self._target_numbers
-        predicted = self._in_own_units(outputs, x)
+        predicted = self._in_own_units(outputs, self.coding.refuses(x).any(axis=1))
         lower, upper = np.maximum(predicted - scale * below, low), np.minimum(predicted + scale * above, high)
         return Assessment(predicted, lower, upper, unlike & ~np.isnan(predicted[:, 0]))
 
     def interval(self, x: Floats, level: float) -> tuple[Floats, Floats]:
         """The lower and the upper bounds, each (rows, targets)."""
         return self.assess(x, level)[1:3]
+
+    def novelty(self, x: Floats) -> Floats:
+        """(rows,): what `assess` holds against UNLIKE, or 0 for a model that does not measure it."""
+        spread = next((one for one in self.intervals.spreads if one.is_novelty), None) if self.intervals else None
+        if spread is None:
+            return np.zeros(len(x))
+        seen = self.coding.apply(x)
+        if spread.member.uses.max() >= seen.shape[1]:
+            seen = np.hstack([seen, self._outputs(seen)])
+        return spread.member(seen)[:, 0]
 
     def _coded(self, x: Floats) -> Iterator[tuple[slice, Floats]]:
         """A block of rows at a time, since the coded table and the layers can be hundreds of times wider than `x`."""
@@ -150,10 +164,10 @@ class Model:
     def _outputs(self, coded: Floats) -> Floats:
         return np.asarray(sum(member(coded) for member in self.members))
 
-    def _in_own_units(self, outputs: Floats, x: Floats) -> Floats:
+    def _in_own_units(self, outputs: Floats, refused: Bools | np.bool = np.False_) -> Floats:
         center, scale, low, high = self._target_numbers
         values: Floats = center + scale * ACTIVATIONS[self.link](outputs)
-        values[self.coding.refuses(x).any(axis=1) | ~np.isfinite(values).all(axis=1)] = np.nan
+        values[refused | ~np.isfinite(values).all(axis=1)] = np.nan
         return values.clip(low, high)
 
     @cached_property

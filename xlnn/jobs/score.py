@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 
-import numpy as np
-
 from xlnn.analysis.new_scores import NewScores, score_new_rows, score_rows_without_output
 from xlnn.analysis.new_verdict import judge
+from xlnn.analysis.table_facts import without_added_rows
 from xlnn.data.coding import Coding, Input
-from xlnn.data.dataset import Dataset, Rows, Variable
+from xlnn.data.dataset import Rows, Variable
 from xlnn.data.new_rows import read_actuals, read_rows
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
@@ -23,9 +22,6 @@ from xlnn.reading.labels import counted
 from xlnn.reading.table import DataTable
 from xlnn.report.results.new_score import new_score_sheet
 from xlnn.settings import Settings
-from xlnn.training.fit import fingerprint
-
-_TABLE_ROWS, _TABLE_FINGERPRINT = "Table rows", "Table fingerprint"
 
 
 def score(host: Host, given: Mapping[str, object]) -> Outcome:
@@ -58,20 +54,10 @@ def with_models_roles(settings: Settings, model: Model) -> Settings:
     return replace(settings, weight=columns.get("weight"), time=columns.get("time"), group=columns.get("group"))
 
 
-def with_table_facts(model: Model, dataset: Dataset) -> Model:
-    """They tell rows that are added under the table later from those that it had at training."""
-    rows = np.arange(len(dataset.y))
-    facts = {_TABLE_ROWS: str(len(rows)), _TABLE_FINGERPRINT: fingerprint(dataset, rows)}
-    return replace(model, facts={**model.facts, **facts})
-
-
 def _rows_at_training(work: Workspace, model: Model) -> Rows | None:
     """The table's rows as the model reads them. If rows were only added under it since, they are left out."""
     dataset, settings = work.dataset, work.settings
-    rows = np.arange(len(dataset.y))
-    earlier = rows[: int(model.facts.get(_TABLE_ROWS, 0))]
-    if fingerprint(dataset, earlier) == model.facts.get(_TABLE_FINGERPRINT):
-        rows = earlier
+    rows = without_added_rows(model, dataset)
     actual = read_actuals(model.targets, work.table, settings)
     if actual is None:
         return None

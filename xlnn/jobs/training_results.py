@@ -8,10 +8,11 @@ from typing import Any
 from xlnn.analysis.new_scores import score_new_rows, score_rows_without_output
 from xlnn.analysis.scores import partition_scores
 from xlnn.analysis.simulation.run import stored_predictions
+from xlnn.analysis.table_facts import with_table_facts
 from xlnn.jobs import Outcome
 from xlnn.jobs.importance import brief_importance
 from xlnn.jobs.out_of_date import earlier_models_sheets, earlier_studies
-from xlnn.jobs.score import new_score_sheet_for, with_table_facts
+from xlnn.jobs.score import new_score_sheet_for
 from xlnn.jobs.sheet_made import SheetMade
 from xlnn.jobs.simulate import simulation_sheet_for
 from xlnn.jobs.workspace import Workspace

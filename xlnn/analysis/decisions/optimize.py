@@ -8,7 +8,7 @@ import pandas as pd
 
 from xlnn.analysis.decisions.question import Question, read_question
 from xlnn.analysis.decisions.real_rows import RealRows
-from xlnn.analysis.decisions.search import Rating, Search, Space
+from xlnn.analysis.decisions.search import Rating, RowSearch, Space
 from xlnn.analysis.decisions.support import Support
 from xlnn.analysis.expression.parsed import Expression
 from xlnn.analysis.frames import new_score_frame, series_of
@@ -78,12 +78,12 @@ def optimize(model: Model, real: RealRows | None, settings: Settings, progress: 
     while len(found) < settings.answers:
         progress(len(found) / settings.answers, f"Looking for answer {len(found) + 1}")
         rate = partial(judge.rate_in_support, support, found)
-        row = Search(rate, space, judge.has_aim).best(starts, rng)
+        row = RowSearch(rate, space, judge.has_aim).best(starts, rng)
         if rate(row[None]).miss[0]:
             break
         found = np.vstack([found, row])
     if not len(found):
-        raise judge.why_not(Search(judge.rate, space, judge.has_aim).best(starts, rng))
+        raise judge.why_not(RowSearch(judge.rate, space, judge.has_aim).best(starts, rng))
 
     costs = judge.rate(found).cost
     # Of rows that all reach a given value, the first found is the nearest to the real rows.
@@ -184,22 +184,11 @@ class _Judge:
         outside = support.excess(x)
         distance = outside[:, 0] + support.reach
         # A real row exists, however odd the model finds it, and so do the corners of inputs that vary freely.
-        odd = np.where((distance > 0) & (not support.vary_freely), self._novelty(x), 0) - 0.95 * UNLIKE
+        odd = np.where((distance > 0) & (not support.vary_freely), self._model.novelty(x), 0) - 0.95 * UNLIKE
         if self.has_aim:
             cost = cost * (1 + distance)
         limits = [excess, outside, odd, self._unlearned(x), _APART - support.distances(x, found)]
         return Rating(cost, np.column_stack(limits), difference)
-
-    def _novelty(self, x: Floats) -> Floats:
-        """What `Model.assess` holds against UNLIKE. The search needs the size, and not only the verdict."""
-        model = self._model
-        spreads = [spread for spread in (model.intervals.spreads if model.intervals else ()) if spread.is_novelty]
-        if not spreads:
-            return np.zeros(len(x))
-        seen = model.coding.apply(x)
-        if spreads[0].member.uses.max() >= seen.shape[1]:
-            seen = np.hstack([seen, np.asarray(sum(member(seen) for member in model.members))])
-        return spreads[0].member(seen)[:, 0]
 
     def _unlearned(self, x: Floats) -> Floats:
         """1 for a row with a free level that no training row has, and otherwise −1."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from xlnn.analysis.table_facts import without_added_rows
 from xlnn.arrays import Bools, Floats
 from xlnn.data.dataset import Dataset
 from xlnn.data.new_rows import read_actuals, read_rows
@@ -43,8 +44,7 @@ def real_rows(model: Model, table: DataTable, settings: Settings, dataset: Datas
     learned = next((its for its in choices if facts.get("Fingerprint") == fingerprint(dataset, its)), None)
     is_certain = learned is not None
     if learned is None:
-        earlier = every_row[: int(facts.get("Table rows", 0))]
-        learned = earlier if facts.get("Table fingerprint") == fingerprint(dataset, earlier) else every_row
+        learned = without_added_rows(model, dataset)
     weight, seen = np.zeros(len(table)), np.zeros(len(table), bool)
     weight[dataset.records[learned] - 1] = 1 if dataset.rows.weight is None else dataset.rows.weight[learned]
     chose = settings.error_partition == "validation" or (settings.runs > 1 and settings.keep != "average")

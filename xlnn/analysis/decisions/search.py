@@ -61,7 +61,7 @@ class Space:
         return self.low < self.high
 
 
-class Search:
+class RowSearch:
     """`rate` takes (rows, inputs). With `aims_at_zero`, the cost is a distance, which SLSQP takes squared."""
 
     def __init__(self, rate: Callable[[Floats], Rating], space: Space, aims_at_zero: bool) -> None:

@@ -15,7 +15,6 @@ from threadpoolctl import threadpool_limits
 
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.model import Model
-from xlnn.network.layers import ACTIVATIONS
 from xlnn.progress import Progress, quiet
 
 _EXACT_MIXES = 2**15
@@ -78,7 +77,7 @@ class Shapley:
         model, coding = self._model, self._model.coding
         is_tied = any(feature.shape.startswith("unit_") for feature in coding.features)
         owners = np.arange(x.shape[1]) if is_tied else np.array([feature.input for feature in coding.features], np.intp)
-        code, predict = (np.asarray, model.predict) if is_tied else (coding.apply, self._from_coded)
+        code, predict = (np.asarray, model.predict) if is_tied else (coding.apply, model.predict_coded)
         values, explained = np.zeros((*x.shape, len(model.targets))), code(x)
         step = max(256, _CELLS_AT_ONCE // max(64, len(owners)))
         with threadpool_limits(1):
@@ -91,12 +90,6 @@ class Shapley:
                 for at, row in enumerate(explained):
                     values[at] += factors @ predict(np.where(taken, row, others))
         return values
-
-    def _from_coded(self, coded: Floats) -> Floats:
-        model = self._model
-        center, scale, low, high = np.array([(one.center, one.scale, one.low, one.high) for one in model.targets]).T
-        outputs = ACTIVATIONS[model.link](np.asarray(sum(member(coded) for member in model.members)))
-        return np.asarray((center + scale * outputs).clip(low, high))
 
 
 def _every_set(shares: Floats, inputs: int) -> _Mixes:
