@@ -7,10 +7,9 @@ import pytest
 from support import odd_cells, respelled
 from support.engines import edit_a_weight
 from support.random_models import PLAIN, assert_same, cells_of, radial_member, random_model, random_rows
-from support.tools import convert
+from support.recomputed import assert_saved_values_are_computed, computed
 
 from xlnn.export.equation import equation_lines
-from xlnn.hosts.file import FileHost
 from xlnn.network.layers import ACTIVATIONS, BELLS
 from xlnn.reading.dates import day_count
 from xlnn.report.render.blocks import Error, Formula, Table, Text
@@ -56,12 +55,6 @@ def each_predicted(model, rows, folder):
     return [predictions(host, f"M{at}x") for at in range(len(rows))]
 
 
-def computed(sheets, folder, date1904=False):
-    Rendering(sheets, date1904).save(folder / "book.xlsx")
-    saved = convert(folder / "book.xlsx")
-    return FileHost(saved, saved)
-
-
 def predictions(host, prefix):
     rows = host.read(f"{prefix}_Formula").cells.tolist()
     return [np.nan if row[1] == "#N/A" else row[1] for row in rows if str(row[0]).startswith("Prediction: ")]
@@ -70,13 +63,7 @@ def predictions(host, prefix):
 def test_libreoffice_computes_every_saved_value(tmp_path):
     models = [random_model(seed) for seed in range(8)] + [random_model(8, pieces=200, hidden=(401,), members=2)]
     sheets = [s for at, m in enumerate(models) for s in model_sheets(m, f"M{at}x", random_rows(m, at)[at])]
-    host = computed(sheets, tmp_path)
-    written = FileHost(tmp_path / "book.xlsx", tmp_path / "book.xlsx")
-    for at in range(len(models)):
-        ours, theirs = (book.read(f"M{at}x_Formula").cells for book in (written, host))
-        assert ours.shape == theirs.shape
-        for place in np.argwhere(ours != theirs).tolist():
-            assert ours[*place] == pytest.approx(theirs[*place], rel=1e-9, abs=1e-9), (at, place)
+    assert_saved_values_are_computed(sheets, tmp_path, 1e-9)
 
 
 def test_the_prediction_follows_the_cells(tmp_path):

@@ -7,7 +7,8 @@ import numpy as np
 import openpyxl
 import pytest
 from support.random_models import PLAIN, cells_of, random_model, random_rows
-from support.tools import convert, need, schema_errors
+from support.recomputed import assert_saved_values_are_computed, computed
+from support.tools import need, schema_errors
 
 from xlnn.data.coding import Coding, Feature, Input, Target
 from xlnn.hosts.file import FileHost
@@ -60,12 +61,6 @@ def enter(sheet, entries):
         ]
 
 
-def computed(sheets, folder, date1904=False):
-    Rendering(sheets, date1904).save(folder / "book.xlsx")
-    saved = convert(folder / "book.xlsx")
-    return FileHost(saved, saved)
-
-
 def heat_map(cells):
     top = cells[:, 0].tolist().index("Across") + 2
     return cells[top : top + 1 + STEPS, :8]
@@ -79,13 +74,7 @@ def test_libreoffice_computes_every_saved_value(tmp_path):
     models = [random_model(seed) for seed in range(11)]
     sheets = [s for at, m in enumerate(models) for s in model_sheets(m, f"M{at}x", random_rows(m, at)[at])]
     assert not any("left out" in words_of(sheet) for sheet in sheets)
-    host = computed(sheets, tmp_path)
-    written = FileHost(tmp_path / "book.xlsx", tmp_path / "book.xlsx")
-    for at in range(len(models)):
-        ours, theirs = (book.read(f"M{at}x_Formula").cells for book in (written, host))
-        assert ours.shape == theirs.shape
-        for place in np.argwhere(ours != theirs).tolist():
-            assert ours[*place] == pytest.approx(theirs[*place], rel=1e-7, abs=1e-7), (at, place)
+    assert_saved_values_are_computed(sheets, tmp_path, 1e-7)
 
 
 def test_the_charts_and_the_heat_map_follow_the_yellow_cells_and_drop_downs(tmp_path):

@@ -195,7 +195,7 @@ def _chart(item: Input, steps: Steps, curve: str, filled: Formula, mark: Formula
             x_axis = {"num_format": DATE, "major_unit": math.ceil((item.high - item.low) / 2)}
         table.columns = [
             Column("Step", steps.values, looks),
-            Column("Now", [filled], GENERAL),
+            Column("Now", [filled], "0.000"),
             Column("Height", [mark], GENERAL),
         ]
         kind, look, now = "scatter", "line", (table.ref(1), table.ref(2))
