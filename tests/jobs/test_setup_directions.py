@@ -77,6 +77,7 @@ def test_a_saved_fit_keeps_its_directions(houses, tmp_path, edit, workspace):
         ({"rises": "Size", "falls": "size"}, "Size is named in both rises and falls"),
         ({"falls": "Town"}, "falls names Town, which is a category"),
         ({"falls": "Age", "categorical": "Age"}, "falls names Age, which is a category"),
+        ({"falls": "Age", "group": "Age"}, "falls names Age, which is a category"),
         ({"rises": "Price"}, "rises names Price, which is an output"),
         ({"rises": "Size", "ignore": "Size"}, "rises names Size, which is not an input"),
         ({"rises": "Size", "inputs": "Age"}, "rises names Size, which is not an input"),

@@ -10,6 +10,7 @@ from support.random_models import PLAIN, assert_same, cells_of, radial_member, r
 from support.recomputed import assert_saved_values_are_computed, computed
 
 from xlnn.export.equation import equation_lines
+from xlnn.hosts.file import FileHost
 from xlnn.network.layers import ACTIVATIONS, BELLS
 from xlnn.reading.dates import day_count
 from xlnn.report.render.blocks import Error, Formula, Table, Text
@@ -192,3 +193,14 @@ def test_an_edited_weight_gives_no_prediction(tmp_path):
     host = computed(sheets, tmp_path)
     assert np.isnan(predictions(host, "NNP")).all()
     assert "The stored model was edited: undo that, or train again" in host.read("NNP_Formula").cells
+
+
+def test_a_later_time_is_not_outside_the_training_range(tmp_path):
+    model, sheets = odd_cells.telling_model(), []
+    size, sold, *others = model.coding.inputs
+    for at, (role, day) in enumerate([("time", sold.high + 9), ("time", sold.low - 9), (sold.role, sold.high + 9)]):
+        coding = replace(model.coding, inputs=(size, replace(sold, role=role), *others))
+        sheets += model_sheets(replace(model, coding=coding), f"M{at}x", np.array([size.low, day, 0, 0]))
+    for host in computed(sheets, tmp_path), FileHost(tmp_path / "book.xlsx", tmp_path / "book.xlsx"):
+        notes = [host.read(f"M{at}x_Formula").cells[11, 3] for at in range(3)]
+        assert notes == ["", "Outside the training range", "Outside the training range"]

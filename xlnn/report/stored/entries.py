@@ -79,11 +79,14 @@ def number_entry(coding: Coding, item: Input, value: float, cells: Cells) -> Ent
         amount = f'IFERROR(N(IF(ISNUMBER({number}),{number},IF({spelled}={text},{day},""))+{DATE_SHIFT}),"")'
     if coding.dash == "zero":
         amount = f"IF(OR({text}={array_constant(DASHES)}),0,{amount})"
-    outside = f"OR({filled}<{in_full(item.low)},{filled}>{in_full(item.high)})"
+    outside, is_outside = f"{filled}<{in_full(item.low)}", value < item.low
+    # A new row's time is expected to be later than the training rows'.
+    if item.role != "time":
+        outside, is_outside = f"OR({outside},{filled}>{in_full(item.high)})", is_outside or value > item.high
     notes = [
         (f"{gap}=1", missing, "Empty: the training median is used" if coding.fills_gaps else "Give a value"),
         (f"{refused}=1", False, "Give a date" if item.kind == "date" else "Give a number"),
-        (outside, value < item.low or value > item.high, "Outside the training range"),
+        (outside, is_outside, "Outside the training range"),
     ]
     words = [*GAP_WORDS, *(DASHES if coding.dash == "missing" else ())]
     shown: Plain = "" if missing else value
