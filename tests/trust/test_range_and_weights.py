@@ -73,3 +73,8 @@ def test_the_studies_weigh_the_rows(rng):
     assert xlnn.crossvalidate(frame, "y", hidden=0, **given).scores.RMSE.max() < 0.02
     assert xlnn.search(frame, "y", max_hidden=1, search_runs=2, **given).table["Validation RMSE"][0] < 0.1
     assert xlnn.fit(frame, "y", hidden=0, **given).importance().table.set_index("Input").Share["a"] > 0.99
+
+
+def test_rows_without_weight_are_not_left_out_unsaid():
+    fit = xlnn.fit(normal_inputs(30, "ay").assign(w=[0, 1, 2] * 10), "y", weight="w", hidden=0)
+    assert "leaves out 10 rows with the weight 0 (row 1, row 4" in fit.notes[0]

@@ -28,10 +28,20 @@ def data_notes(table: DataTable, settings: Settings, roles: Roles, dataset: Data
         *_reading_notes(table, settings, roles),
         *_code_notes(table, settings, roles),
         *_gap_notes(table, settings, roles, rows),
+        *_weight_notes(table, settings, roles),
         *_split_notes(dataset),
         *_untrained_notes(dataset.inputs, dataset.x, training, rows),
         *leak_notes(dataset.inputs, dataset.targets, dataset.x, dataset.y, training),
     )
+
+
+def _weight_notes(table: DataTable, settings: Settings, roles: Roles) -> list[str]:
+    if not (name := roles.the("weight")):
+        return []
+    column, note = table.column(name, settings), f"Rows count as much as {name} says, in training and in the scores."
+    if len(zeros := np.flatnonzero(column.amounts(settings.dash) == 0)):
+        note += f" That leaves out {counted(len(zeros), 'row')} with the weight 0 ({column.places(zeros)})."
+    return [note]
 
 
 def _split_notes(dataset: Dataset) -> list[str]:
