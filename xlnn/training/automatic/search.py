@@ -36,7 +36,7 @@ _AT_AN_END = 0.05
 Scale = LogScale | LinkScale | None
 
 
-class Fit(Protocol):
+class FamilyFit(Protocol):
     def __call__(self, *, y: Floats, rng: np.random.Generator, watch: Watch) -> Candidate | None:
         """`y` is (rows,), on the family's scale. None if the family gives up, or time runs out."""
 
@@ -45,7 +45,7 @@ class Family(NamedTuple):
     """A kind of network. To add one, write its fit and list it in a round below."""
 
     name: str
-    fit: Fit
+    fit: FamilyFit
     scale: Scale = None
     seconds: float = 0.01
     """A rough guess."""
