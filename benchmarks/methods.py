@@ -10,8 +10,8 @@ from statistics import geometric_mean
 import pandas as pd
 
 from xlnn.analysis.baselines import baselines
-from xlnn.analysis.scores import summarize
 from xlnn.data.prepare import prepare
+from xlnn.output_kind import summarize
 from xlnn.reading.table import frame_table
 from xlnn.settings import choose
 from xlnn.training.fit import fit_dataset

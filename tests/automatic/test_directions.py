@@ -69,10 +69,7 @@ def assert_keeps_to(sign, predicted, x):
     assert (sign * np.diff(predicted, axis=1) >= -1e-9 * (1 + np.abs(predicted[:, 1:]))).all()
 
 
-CYCLES = pytest.mark.xfail(reason="a date keeps its yearly and weekly cycles", strict=True)
-
-
-@pytest.mark.parametrize("case", [pytest.param(it, marks=CYCLES if it == "rising time" else ()) for it in SETTINGS])
+@pytest.mark.parametrize("case", SETTINGS)
 def test_no_row_goes_against_a_direction(case):
     model, signs = fitted(case)
     for name, sign in signs.items():

@@ -1,1 +1,1 @@
-"""Layers, trainers, stopping rules and the automatic method. Arrays in, arrays out."""
+"""Layers, trainers and stopping rules. Arrays in, arrays out."""

@@ -46,7 +46,7 @@ class Choices:
         typed, notes = edits(before, sheet) if before and self.has_sheet else Setup(), []
         if wanted.casefold() != sheet.model.casefold():
             # What was typed on the sheet is meant for the model that the sheet names.
-            if passed_over := [*typed.values, *typed.roles]:
+            if passed_over := [*typed.values, *typed.roles, *typed.directions]:
                 notes = [f"These changes on {self.sheet_name} do not apply to {wanted}: {listed(passed_over, 10)}."]
             typed = Setup()
         if own := stored_setup(model):

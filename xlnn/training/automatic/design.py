@@ -68,7 +68,9 @@ def code_rows(task: Task, effort: Effort) -> Coded:
         free = feature.shape == "linear" and base.inputs[feature.input].name not in task.settings.coding
         (numbers if free and _has_three_values(x[:, feature.input]) else others).append(feature)
     sample = order[:_SAMPLE]
-    cycles = helpful_cycles(base, [feature.input for feature in numbers], x, training.y, sample)
+    directed = (*task.settings.rises, *task.settings.falls)
+    cycling = [feature.input for feature in numbers if base.inputs[feature.input].name not in directed]
+    cycles = helpful_cycles(base, cycling, x, training.y, sample)
     others += [feature for cycle in cycles for feature in cycle.basic]
     count = piece_count(effort, len(x), len(numbers), len(others))
     soft = [softened(feature, x[sample, feature.input]) for feature in numbers]

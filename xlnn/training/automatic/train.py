@@ -26,6 +26,7 @@ from xlnn.training.automatic.trend import damped_trend
 from xlnn.training.task import Listing, Log, OutOfFold, Task, Trained
 
 _LOGGED_ROWS = 1_000
+_MOST_FLATTERY = 0.2
 _NOT_USED = "was tried and left out: the best blend consists of better candidates, which are solved without epochs"
 
 
@@ -90,8 +91,16 @@ def _train(task: Task, kinds: Sequence[Amount], clock: Clock) -> Trained:
         [_listing(outcome, judged, clock, len(targets) > 1) for outcome in outcomes],
         notes,
         interrupted=clock.interrupted,
-        out_of_fold=[OutOfFold(judged, np.column_stack([outcome.held_out for outcome in outcomes]), ahead)],
+        out_of_fold=[OutOfFold(judged, _unflattered(task, judged, outcomes), ahead)],
     )
+
+
+def _unflattered(task: Task, judged: Rows, outcomes: Sequence[_Outcome]) -> Floats:
+    """The out-of-fold predictions, with errors as large as on new rows: the model was chosen for its low ones."""
+    had_choice = np.array([len(outcome.trials) > 1 for outcome in outcomes])
+    growth = min(2 * len(task.inputs) ** 0.5 / len(judged), _MOST_FLATTERY) * had_choice
+    held_out = np.column_stack([outcome.held_out for outcome in outcomes])
+    return np.asarray(held_out + growth * (held_out - judged.y))
 
 
 def _wishes(task: Task, effort: Effort) -> Wishes:
