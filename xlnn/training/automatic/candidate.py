@@ -134,6 +134,10 @@ class Clock:
     """Shares of the whole work. A list, because appending is safe from any thread."""
 
     @property
+    def seconds_left(self) -> float:
+        return max(0.0, self.deadline - time.monotonic())
+
+    @property
     def stopped(self) -> bool:
         self.ran_out = time.monotonic() >= self.deadline
         return self.interrupted or self.ran_out

@@ -22,6 +22,7 @@ _JUMP = 3.0
 _JITTER, _ROUGH_JITTER = 1e-8, 1e-5
 """Keeps the output weights, which cancel each other, small enough to give the same sum in any order."""
 _BLOCK = 256
+_PRODUCTS_A_SECOND = 2e9
 _NEAR = 2.0 ** np.arange(-2, 12)
 """The penalties to try, as multiples of the noise."""
 _SINGLE_PRECISION_PENALTY = 1e-5
@@ -47,6 +48,8 @@ def radial_network(
     count = min(plan.centres, max(400, int(_CENTRES_A_ROW * len(x))))
     if count > _MOST_FOR_MANY_PENALTIES and covariance.noise > _NOISY * covariance.heights.sum():
         count //= 4  # near neighbours have little more in common than other rows
+    # Solving cannot be stopped halfway, so it is sized to the time that is left.
+    count = int(min(count, _MIXED + (watch.clock.seconds_left * _PRODUCTS_A_SECOND / len(x)) ** 0.5))
     rank = max(8, plan.weights // (count * plan.bells + x.shape[1] + 200))
     axes, covariance = _principal_axes(z.astype(float), covariance, rank)
     projection = into @ axes
