@@ -74,3 +74,10 @@ def test_train_does_not_predict_the_training_rows_again(fit, monkeypatch, tmp_pa
     assert len(training) not in sizes
     sheet = saved_values(tmp_path / "book.xlsx")["NNP_Simulation"]
     assert right_of(sheet, "Mean", 3).value == pytest.approx(np.mean(training))
+
+
+def test_an_output_of_0_and_1_has_no_outcome_between():
+    frame = normal_inputs(300, "ay")
+    rows = xlnn.fit(frame.assign(y=frame.a + frame.y > 1), "y", effort="quick").simulate(simulate_rows=2000)
+    assert set(rows["Outcome: y"]) == {0, 1}
+    assert rows["Outcome: y"].mean() == pytest.approx(rows["Prediction: y"].mean(), abs=0.03)

@@ -16,7 +16,7 @@ from xlnn.analysis.simulation.closeness import Closeness, closeness
 from xlnn.analysis.simulation.sampling import unit_points
 from xlnn.analysis.simulation.synthesize import synthesize
 from xlnn.analysis.statistics import repeated_rows
-from xlnn.arrays import Floats, Ints
+from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.dataset import Dataset, Rows, Variable
 from xlnn.model import Model
 from xlnn.problems import Problem
@@ -114,7 +114,7 @@ def simulate_rows(model: Model, dataset: Dataset, settings: Settings, predicted:
     training_predicted = model.predict(training.x) if predicted is None else predicted[rows]
     pattern = as_weighted(training)
     synthetic = synthesize(inputs, pattern, settings)
-    predicted, outcomes = _predict_with_error(model, synthetic.x, settings)
+    predicted, outcomes = _predict_with_error(model, synthetic.x, np.isin(training.y, (0, 1)).all(axis=0), settings)
     if np.isnan(predicted).all():
         raise Problem("The model can predict none of the synthetic rows. Narrow the bounds, or train it again.")
     computed, results = [], np.hstack([predicted, outcomes])
@@ -127,14 +127,17 @@ def simulate_rows(model: Model, dataset: Dataset, settings: Settings, predicted:
     return Simulation(inputs, targets, synthetic.x, predicted, outcomes, training, training_predicted, close, computed)
 
 
-def _predict_with_error(model: Model, x: Floats, settings: Settings) -> tuple[Floats, Floats]:
-    """The predictions, and an outcome for each: a bound of its own interval, at a random level and on a random side."""
+def _predict_with_error(model: Model, x: Floats, is_yes_no: Bools, settings: Settings) -> tuple[Floats, Floats]:
+    """The predictions, and an outcome for each: a bound of its own interval, at a random level and on a random side.
+
+    For a target that `is_yes_no`, the prediction is the chance that the outcome is 1.
+    """
     # A stream of its own keeps the errors independent of the inputs.
     rng = np.random.default_rng([settings.simulate_seed, 1])
     scheme = "monte_carlo" if settings.sampling == "monte_carlo" else "latin_hypercube"
     p = unit_points(scheme, len(x), len(model.targets), rng).T
     predicted, lower, upper, _ = model.assess(x, np.abs(2 * p - 1))
-    return predicted, np.where(p < 0.5, lower, upper)
+    return predicted, np.where(is_yes_no, np.heaviside(predicted - p, 0), np.where(p < 0.5, lower, upper))
 
 
 def _of_outcomes(expression: Expression, predictions: range) -> Expression | None:
