@@ -45,7 +45,8 @@ def verdict(
         if judged != "training" and dataset.order not in ("time", "group"):
             sentences.append(_overfitting(scores[NETWORK]["training"], network, line, judged, is_automatic))
         if network.rmse > (1 + _SAME) * line.rmse:
-            sentences.append("Linear regression does better here: hidden 0 gives that line as the model.")
+            how = "method levenberg_marquardt with hidden 0" if is_automatic else "hidden 0"
+            sentences.append(f"Linear regression does better here: {how} gives that line as the model.")
     sentences += what_to_expect(fitted, at, judged)
     if network.n >= _FEW_ROWS and coverage < fitted.settings.interval_level - _FAR_TOO_FEW:
         sentences.append(
