@@ -165,3 +165,11 @@ def test_train_predicts_the_rows_without_an_output(tmp_path):
     _, sheet = scored(book, shops(6, 1))
     records = [[heading.offset(row).value for row in (1, 2, 3, 4)] for heading in find(sheet, "Record ID")]
     assert records == [[1, 2, 3, 4], [5, 51, 100, None]]
+
+
+def test_a_much_larger_error_that_may_be_chance_is_not_called_fine(fit):
+    rows = shops(30, 1)
+    rows.loc[0, "Sales"] += 12
+    verdict = fit.check(rows)
+    assert verdict.holds
+    assert "may be chance" in verdict.sentences[0]

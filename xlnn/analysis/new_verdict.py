@@ -10,6 +10,7 @@ from xlnn.settings import Settings
 from xlnn.training.fit import STATED_LEVEL
 
 _FEW_ROWS = 20
+_MUCH_LARGER = 1.5
 _MOST_SHIFTS_TOLD = 2
 
 
@@ -60,6 +61,8 @@ def _headline(drift: Drift, told: Performance | None, new: NewScores) -> str:
         return "This model has no figures from training to compare with. Train it again to store them."
     if worse := [one.target for one in drift.performances if one.worse]:
         return f"The model no longer holds for {listed(worse, 3)}. Add these rows to the table, and train again."
+    if told.new.rmse > _MUCH_LARGER * told.at_training.rmse and not drift.of_new_groups:
+        return "The error is larger than at training, but that may be chance. Score more rows to be sure."
     if told.new.rows < _FEW_ROWS:
         return f"The model still holds, as far as {counted(told.new.rows, 'row')} can show."
     return "The model still holds."
