@@ -114,7 +114,8 @@ def simulate_rows(model: Model, dataset: Dataset, settings: Settings, predicted:
     training_predicted = model.predict(training.x) if predicted is None else predicted[rows]
     pattern = as_weighted(training)
     synthetic = synthesize(inputs, pattern, settings)
-    predicted, outcomes = _predict_with_error(model, synthetic.x, np.isin(training.y, (0, 1)).all(axis=0), settings)
+    is_yes_no = np.asarray(np.isin(training.y, (0, 1)).all(axis=0))
+    predicted, outcomes = _predict_with_error(model, synthetic.x, is_yes_no, settings)
     if np.isnan(predicted).all():
         raise Problem("The model can predict none of the synthetic rows. Narrow the bounds, or train it again.")
     computed, results = [], np.hstack([predicted, outcomes])
