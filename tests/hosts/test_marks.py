@@ -26,7 +26,7 @@ from xlnn.report.render.checksum import Checksum, codes_of
 
 MADE_BY_1_0 = Path(__file__).with_name("made_by_1_0.xlsx")
 """Trained by xlnn 1.0 on a made-up table of Size, Town and Price. Never remake it."""
-PROFILER = {"NNP_Formula": 2}
+GAINED = {"NNP_Formula": 2, "NNP_Importance": 3}
 """The charts that it gains."""
 
 
@@ -60,7 +60,7 @@ def chart_counts(path):
 
 
 def test_other_colours_change_nothing(old, monkeypatch):
-    before = chart_counts(old) | PROFILER
+    before = chart_counts(old) | GAINED
     monkeypatch.setattr(charts, "NAVY", "#1F3865")
     for style in looks.STYLES.values():
         monkeypatch.setitem(style, "font_color", "#1F3865")
@@ -75,7 +75,7 @@ def test_other_colours_change_nothing(old, monkeypatch):
 
 
 def test_a_workbook_of_1_0_keeps_what_the_user_put_on_it(old):
-    before, book = chart_counts(old) | PROFILER, openpyxl.load_workbook(old)
+    before, book = chart_counts(old) | GAINED, openpyxl.load_workbook(old)
     sheet, chart = book["NNP_ValidationScore"], BarChart()
     chart.add_data(Reference(sheet, 2, 7, 2, 9))
     sheet.add_chart(chart, "M10")
@@ -126,7 +126,7 @@ def test_moved_rows_of_the_setup_sheet_cause_no_copy(old, move):
     getattr(sheet, move)(beside(sheet, "Size").row)
     book.save(old)
     assert train(old) == train(old) == []
-    assert sheet_names(old) == sheet_names(MADE_BY_1_0)
+    assert sheet_names(old) == [*sheet_names(MADE_BY_1_0), "NNP_Importance"]
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ def test_one_of_xlnns_charts_that_the_user_has_given_other_data_is_theirs(book):
 
 def test_a_workbook_of_1_0_is_renewed_in_place(calc, tmp_path):
     book = open_book(calc, Path(shutil.copy(Path(__file__).parents[1] / "hosts" / "made_by_1_0.xlsx", tmp_path)))
-    before = {sheet.name: len(sheet.charts) for sheet in book.sheets} | {"NNP_Formula": 2}
+    before = {sheet.name: len(sheet.charts) for sheet in book.sheets} | {"NNP_Formula": 2, "NNP_Importance": 3}
     book.sheets["NNP_Output"]["CA1"].value = "mine"
     book.sheets["NNP_Formula"]["B11"].value = 123
     for _ in range(2):

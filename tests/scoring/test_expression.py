@@ -149,7 +149,8 @@ def test_what_excel_would_not_accept_is_refused(text, message):
 
 
 def test_the_hints_are_expressions_that_parse():
-    assert all(parsed(hint.rpartition(": ")[2]).columns for hint in HINTS[1:])
+    columns = [*COLUMNS, "Outcome: Price"]
+    assert all(parse_expression(hint.partition(": ")[2], columns, {}).columns for hint in HINTS[1:])
 
 
 @given(st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), min_size=1).map(str.strip).filter(bool))

@@ -48,7 +48,7 @@ def made_up(folder, rows, columns, levels=None):
     ("shape", "flags", "limit"),
     [
         ((9, limits.CODED_INPUTS + 1), (), limits.CODED_INPUTS),
-        ((30_000, 3, 4_000), (), limits.CODED_INPUTS),
+        ((30_000, 3, 4_000), MANUAL, limits.CODED_INPUTS),
         ((250_000, 1, 4_000), MANUAL, limits.CODED_CELLS),
     ],
 )

@@ -10,7 +10,7 @@ from xlnn.analysis.expression.cells import Cells
 HINTS = (
     "The expression is an Excel formula, worked out for each synthetic row. Write its functions in English.",
     "[@Name] is the row's value in that column, and the output's name is its prediction: [@Price]-0.1*[@KM]",
-    "[@[Outcome: Price]] is the prediction with an error like the model's own added.",
+    "The outcome is the prediction with an error like the model's own: [@[Outcome: Price]]-0.1*[@KM]",
     'Text goes in double quotes: IF([@Fuel]="Diesel",0.9,1)*[@Price]',
     "[Name] is the whole column: [@Price]-AVERAGE([Price])",
     "Your own cells need their sheet's name, or a defined name: [@Price]*(1+Rates!B2)",
