@@ -33,7 +33,9 @@ def typical_row(model: Model, x: Floats) -> Floats:
     return row
 
 
-def calculator_sheet(model: Model, prefix: str, example_row: Floats, weights: Sequence[Table], edited: str) -> Sheet:
+def calculator_sheet(
+    model: Model, model_name: str, example_row: Floats, weights: Sequence[Table], edited: str
+) -> Sheet:
     """`example_row` is as in a Dataset. `weights` are the stored model's tables, which the formulas multiply by, and
     `edited` is the formula that says whether they were changed."""
     coding = model.coding
@@ -71,12 +73,12 @@ def calculator_sheet(model: Model, prefix: str, example_row: Floats, weights: Se
     profile = profiler(model, row, Calculator(form, values, prediction, work, formats))
     about = (
         "The yellow cells start from typical values. All of this takes only ordinary formulas, which start in column "
-        f"AA, so Goal Seek and Solver work on B7. For many rows at once, use ={prefix}_PREDICT(range)."
+        f"AA, so Goal Seek and Solver work on B7. For many rows at once, use ={model_name}_PREDICT(range)."
     )
     return Sheet(
-        f"{prefix}_Formula",
+        f"{model_name}_Formula",
         "What-if calculator",
-        [prediction, form, *profile.blocks, Text(about, "note"), *_equation(model, prefix)],
+        [prediction, form, *profile.blocks, Text(about, "note"), *_equation(model, model_name)],
         chart_data=[values, *([levels] if starts[-1] else []), Stack(work.tables), *profile.workings],
         rules=profile.rules,
     )
@@ -134,10 +136,10 @@ def _format(target: Target) -> str:
     )
 
 
-def _equation(model: Model, prefix: str) -> list[Block]:
+def _equation(model: Model, model_name: str) -> list[Block]:
     count = sum(layer.weights.size + layer.bias.size for member in model.members for layer in member.network)
     if max(count, len(model.coding.features)) > _MOST_WEIGHTS_TO_READ:
-        words = f"With {count:,} weights, the equation is too long to read. The weights are on {prefix}_Stored."
+        words = f"With {count:,} weights, the equation is too long to read. The weights are on {model_name}_Stored."
         return [Text("The equation", "section"), Text(words, "note")]
     words = (
         "Each x is a coded input and each h a neuron. Numbers are rounded here to seven digits, and not in the cells."

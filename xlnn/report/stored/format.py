@@ -99,9 +99,9 @@ NAMED = {
 }
 
 
-def range_name(prefix: str, part: str) -> str:
+def range_name(model_name: str, part: str) -> str:
     """The defined name through which formulas reach the rows of one table, or all the tables of Weights."""
-    return f"{prefix}_Stored_{part}"
+    return f"{model_name}_Stored_{part}"
 
 
 def typical_tables(inputs: int) -> list[tuple[StoredTable, range]]:

@@ -25,11 +25,11 @@ _TOKEN = re.compile(
 )
 
 
-def lambda_names(prefix: str) -> dict[str, str]:
-    """<prefix>_PREDICT, <prefix>_INTERVAL and their steps, each with its formula as the file holds it."""
+def lambda_names(model_name: str) -> dict[str, str]:
+    """<model>_PREDICT, <model>_INTERVAL and their steps, each with its formula as the file holds it."""
 
     def name(step: str) -> str:
-        return f"{prefix}_{step}" if step in OFFERED else f"{prefix}_Step_{step}"
+        return f"{model_name}_{step}" if step in OFFERED else f"{model_name}_Step_{step}"
 
     def translated(token: re.Match[str]) -> str:
         match token.lastgroup:
@@ -42,7 +42,7 @@ def lambda_names(prefix: str) -> dict[str, str]:
             case "newer":
                 return f"_xlfn.{token['newer']}"
             case "table":
-                return form.range_name(prefix, token["table"])
+                return form.range_name(model_name, token["table"])
             case "heading":
                 return str(form.NAMED[token["table"]].place(token["heading"]))
         return token["text"] or ""

@@ -9,10 +9,14 @@ from xlnn.report.stored.lambdas import OFFERED, lambda_names
 from xlnn.report.stored.sheet import edit_formula, stored_sheet
 
 
-def model_sheets(model: Model, prefix: str, example_row: Floats) -> list[Sheet]:
-    stored = stored_sheet(model, prefix)
+def model_sheets(model: Model, model_name: str, example_row: Floats) -> list[Sheet]:
+    stored = stored_sheet(model, model_name)
     edited = edit_formula(stored)
-    stored.names = {**stored.names, **lambda_names(prefix), range_name(prefix, "Edited"): f"_xlfn.LAMBDA({edited})"}
-    stored.hidden_names = stored.names.keys() - {f"{prefix}_{name}" for name in OFFERED}
+    stored.names = {
+        **stored.names,
+        **lambda_names(model_name),
+        range_name(model_name, "Edited"): f"_xlfn.LAMBDA({edited})",
+    }
+    stored.hidden_names = stored.names.keys() - {f"{model_name}_{name}" for name in OFFERED}
     weights = [block for block in stored.blocks if isinstance(block, Table) and block.matrix]
-    return [stored, calculator_sheet(model, prefix, example_row, weights, edited)]
+    return [stored, calculator_sheet(model, model_name, example_row, weights, edited)]

@@ -28,15 +28,15 @@ _ROUNDING = 1e-10
 """A share of the numbers' sizes. Rounding them to 15 digits, or adding them in another order, moves the total less."""
 
 
-def stamp_cell(prefix: str) -> Area:
+def stamp_cell(model_name: str) -> Area:
     """Three cells that a cache can go by: the model's stamp, its check sum, and a formula's total of the sheet.
 
     The first differs from model to model, and the last moves with an edit. Every format has them in this place.
     """
-    return Area(f"{prefix}_Stored", FIRST_ROW + 5, 2, FIRST_ROW + 5, 4)
+    return Area(f"{model_name}_Stored", FIRST_ROW + 5, 2, FIRST_ROW + 5, 4)
 
 
-def stored_sheet(model: Model, prefix: str) -> Sheet:
+def stored_sheet(model: Model, model_name: str) -> Sheet:
     members = stored_members(model)
     rows, items = tables_of(model, members), model_items(model)
     stamp = _stamp(repr([items, rows]), members)
@@ -60,10 +60,10 @@ def stored_sheet(model: Model, prefix: str) -> Sheet:
     head.columns = [*head.columns, Column("Sheet total", [None, total], GENERAL, "muted")]
     greyed = {"type": "formula", "criteria": f'={head.same_row(0)}="{CHECK}"', "format": {"font_color": GREY}}
     return Sheet(
-        f"{prefix}_Stored",
+        f"{model_name}_Stored",
         "Stored model",
         [Text(_ABOUT, "note", lines=2), head, *body, Text(form.END, "note")],
-        names={form.range_name(prefix, part): ref for part, ref in names.items()},
+        names={form.range_name(model_name, part): ref for part, ref in names.items()},
         rules=[(head.span(0, 0, _rows_in([head, *body]), form.WIDTH + 1), greyed)],
     )
 
