@@ -35,7 +35,7 @@ class Copier:
     def copy(self, plan: CopyPlan, uses: Ints, watch: Watch) -> Option:
         """It has the blend's out-of-fold predictions, until `with_errors` gives it its own."""
         self._make(_CHECKED_ROWS + min(plan.rows, _MOST_CELLS // len(self._columns)), watch)
-        x, said = self._x[:, np.searchsorted(self._columns, uses)], self._said
+        x, said = self._x.take(np.searchsorted(self._columns, uses), axis=1), self._said
         parts = imitation(x[_CHECKED_ROWS:], said[_CHECKED_ROWS:], uses, self._signs[uses], plan, self._rng, watch)
         checked = sum(forward(part.network, x[:_CHECKED_ROWS].astype(float))[:, 0] for part in parts)
         distance = _ON_REAL_ROWS**2 * float(np.mean((checked - said[:_CHECKED_ROWS]) ** 2))
@@ -62,7 +62,7 @@ class Copier:
             if done > 2 * _CHECKED_ROWS and not watch.goes_on():
                 break
             made = self._maker(_ROWS_AT_ONCE)
-            xs.append(made[:, self._columns].astype(np.float32))
+            xs.append(made.take(self._columns, axis=1).astype(np.float32))
             said.append(self._teacher(made))
         self._x, self._said = np.vstack(xs), np.concatenate(said)
 
