@@ -41,8 +41,8 @@ class Effort(NamedTuple):
 COPIES = (
     CopyPlan((), pieces=6, rows=3_000, steps=0),
     CopyPlan((8,), pieces=6, rows=8_000, steps=600),
-    CopyPlan((32, 32), pieces=14, rows=36_000, steps=3_500),
-    CopyPlan((64, 48), pieces=24, rows=80_000, steps=6_000),
+    CopyPlan((48, 24), pieces=14, rows=36_000, steps=3_500),
+    CopyPlan((64, 48), pieces=24, rows=50_000, steps=4_500),
 )
 
 

@@ -17,7 +17,7 @@ from xlnn.training.automatic.families.stacked import Stack, StackPlan, initializ
 _BATCH = 256
 _RATE, _DECAY = 0.02, 0.003
 _PENALTY = 1e-6
-_SOLVED_ROWS = 20_000
+_SOLVED_ROWS = 12_000
 
 
 class CopyPlan(NamedTuple):
