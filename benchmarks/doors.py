@@ -146,7 +146,8 @@ def scale() -> None:
 
 def commands() -> None:
     jobs = {
-        name: (name, "work.xlsx") for name in ("setup", "simulate", "explore", "importance", "search", "crossvalidate")
+        name: (name, "work.xlsx")
+        for name in ("setup", "simulate", "explore", "importance", "search", "crossvalidate", "explain", "optimize")
     }
     jobs |= {"score": ("score", "work.xlsx", "--new-data", "new.csv"), "predict": ("predict", "work.xlsx", "new.csv")}
     for to in "html", "js", "python", "pmml", "weights":
