@@ -1,8 +1,7 @@
 """From a trained model to its sheets."""
 
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 from xlnn.analysis.new_scores import score_new_rows, score_rows_without_output
@@ -22,7 +21,7 @@ from xlnn.jobs.workspace.provenance import of_training, with_training_code
 from xlnn.model import Model
 from xlnn.problems import Problem
 from xlnn.reading.table import DataTable
-from xlnn.report.render.blocks import Sheet, Text
+from xlnn.report.render.blocks import Sheet
 from xlnn.report.results.output import output_sheet
 from xlnn.report.results.scores import score_sheets
 from xlnn.report.results.train_log import train_log_sheet
@@ -59,23 +58,15 @@ def publish_fit(
             figures[name] = made.figures
     notes, importance = list(dict.fromkeys(notes)), brief_importance(fitted)
     seconds = {**seconds, "Training": fitted.seconds, "Scoring": time.perf_counter() - began}
-    output, verdict = output_sheet(fitted, notes, seconds)
+    output, verdict = output_sheet(fitted, notes, seconds, importance.summary if importance else ())
     if importance:
         sheets.append(importance.sheet)
         figures |= importance.figures
-        output, verdict = _with_sentences(output, importance.summary), [*verdict, *importance.summary]
     sheets = [output, *sheets, *dialog]
     out_of_date = [*earlier_models_sheets(work, sheets), *old_studies]
     if fitted.trained.interrupted:
         verdict = [*verdict, fitted.trained.stopped]
     return work.publish(sheets, notes, figures, verdict, of_training(model), out_of_date)
-
-
-def _with_sentences(output: Sheet, sentences: Sequence[str]) -> Sheet:
-    """They join the paragraph under the headline, so that the tables keep their addresses."""
-    headline, details, *rest = output.blocks
-    assert isinstance(details, Text)
-    return replace(output, blocks=[headline, Text("\n".join([str(details.text), *sentences]).strip()), *rest])
 
 
 def _new_scores(

@@ -22,8 +22,10 @@ _CHART_POINTS = 1000
 _CHARTED_TARGETS = 6
 
 
-def output_sheet(fitted: Fitted, notes: Sequence[str], timings: Mapping[str, float]) -> tuple[Sheet, list[str]]:
-    """The sheet, and the verdict with which it opens."""
+def output_sheet(
+    fitted: Fitted, notes: Sequence[str], timings: Mapping[str, float], importance: Sequence[str] = ()
+) -> tuple[Sheet, list[str]]:
+    """The sheet, and the verdict with which it opens. The sentences of `importance` end the verdict."""
     dataset, trained = fitted.dataset, fitted.trained
     rivals = {NETWORK: fitted.predicted, **baselines(fitted)}
     judged = next(name for name in ("test", "validation", "training") if len(dataset.parts[name]))
@@ -33,11 +35,12 @@ def output_sheet(fitted: Fitted, notes: Sequence[str], timings: Mapping[str, flo
     verdicts = [verdict(fitted, at, its, judged, coverage[judged][at]) for at, its in enumerate(scores)]
     labels = [f"{target.name}: " if len(verdicts) > 1 else "" for target in dataset.targets]
     details = [label + " ".join(its[1:]) for label, its in zip(labels, verdicts, strict=True)]
+    closing = [*next_step(fitted), *importance]
 
     # Paragraphs take one row however long they are, so the tables of figures keep their addresses from run to run.
     blocks: list[Block] = [
         Text("\n".join(sentences[0] for sentences in verdicts), "lead"),
-        Text("\n".join([*details, *next_step(fitted)])),
+        Text("\n".join([*details, *closing])),
     ]
     for at, target in enumerate(dataset.targets):
         held = {name: shares[at] for name, shares in coverage.items()}
@@ -63,7 +66,7 @@ def output_sheet(fitted: Fitted, notes: Sequence[str], timings: Mapping[str, flo
     blocks += map(_listing_table, trained.listings)
     blocks.append(_settings_table(fitted))
     blocks.append(Table.of_facts("Seconds taken", {step: Cell(took, "0.00") for step, took in timings.items()}))
-    summary = [*(" ".join(each) for each in verdicts), *next_step(fitted)]
+    summary = [*(" ".join(each) for each in verdicts), *closing]
     return Sheet(f"{fitted.settings.model}_Output", "Neural network", blocks, chart_data), summary
 
 
