@@ -58,6 +58,10 @@ class Rows:
         ties = self.copy_of if self.group is None else self.group
         return np.arange(len(self)) if ties is None else np.unique(ties, return_inverse=True)[1]
 
+    @property
+    def unit_count(self) -> int:
+        return int(self.units.max()) + 1
+
 
 @dataclass(frozen=True)
 class Dataset:

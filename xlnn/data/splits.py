@@ -51,7 +51,7 @@ def partition(rows: Rows, order: str, settings: Settings) -> Ints:
     if order == "time":
         return _cut(_time_ranks(rows), settings.partition)
     if order == "group":
-        keys = random_keys(rows.units.max() + 1, settings.partition_seed)
+        keys = random_keys(rows.unit_count, settings.partition_seed)
         return _cut(np.argsort(np.argsort(keys, kind="stable"))[rows.units], settings.partition)
     if order == "automatic" and rows.group is not None:
         return draw_parts(len(rows), settings)[rows.group]
@@ -138,7 +138,7 @@ def hold_out(rows: Rows, share: float, rng: np.random.Generator) -> tuple[Ints, 
 
 def bootstrap(rows: Rows, rng: np.random.Generator) -> tuple[Ints, Ints]:
     """Rows, or whole groups, drawn with replacement, and those that were never drawn. It takes three to draw from."""
-    count = rows.units.max() + 1
+    count = rows.unit_count
     while True:
         times = np.bincount(rng.integers(count, size=count), minlength=count)
         if 1 < np.count_nonzero(times) < count:
@@ -151,7 +151,7 @@ def _time_ranks(rows: Rows) -> Ints:
 
 
 def _unit_ranks(rows: Rows, rng: np.random.Generator | None) -> Ints:
-    return rows.units if rng is None else rng.permutation(rows.units.max() + 1)[rows.units]
+    return rows.units if rng is None else rng.permutation(rows.unit_count)[rows.units]
 
 
 def _cut(ranks: Ints, shares: Sequence[float]) -> Ints:

@@ -112,7 +112,7 @@ def _caveats(fitted: Fitted, judged: str) -> list[str]:
     if judged == "training":
         return []
     rows = fitted.dataset.part(judged)
-    if fitted.dataset.order == "group" and (groups := rows.units.max() + 1) < _FEW_GROUPS:
+    if fitted.dataset.order == "group" and (groups := rows.unit_count) < _FEW_GROUPS:
         return [f"With only {groups} of them, the {judged} figure is a rough one; Cross-validate gives a steadier one."]
     return (
         ["So few rows give only a rough figure; Cross-validate gives a steadier one."] if len(rows) < _FEW_ROWS else []

@@ -81,7 +81,7 @@ def _train(task: Task, kinds: Sequence[Amount], clock: Clock) -> Trained:
         notes.append(
             f"The effort was lowered to {name}, to keep the model of {len(targets):,} outputs within its limit."
         )
-    if len(coded.rows) < replace(task.training, group=None).units.max() + 1:
+    if len(coded.rows) < replace(task.training, group=None).unit_count:
         notes.append(f"To fit in memory, the networks learned from {len(coded.rows):,} training rows drawn at random.")
     return Trained(
         model,
@@ -194,7 +194,7 @@ def _stopped(clock: Clock) -> str:
 
 def _listing(outcome: _Outcome, judged: Rows, clock: Clock, named: bool) -> Listing:
     def rmse(predicted: Floats) -> float:
-        return float(np.sqrt(np.average((predicted - judged.y[:, outcome.position]) ** 2, weights=judged.weight)))
+        return float(np.sqrt(_mse(predicted - judged.y[:, outcome.position], judged)))
 
     dropped = "not finished" if clock.interrupted or clock.ran_out else "dropped early: clearly worse"
     rows: list[tuple[str, float | None, float | None, str]] = []
