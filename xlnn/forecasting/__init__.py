@@ -1,0 +1,1 @@
+"""Forecasts of regular series, with their backtest and intervals."""
