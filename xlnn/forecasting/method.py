@@ -3,7 +3,7 @@
 import numpy as np
 
 from xlnn.arrays import Floats
-from xlnn.forecast.series import Backtest, Choices, Errors, Forecast, Series
+from xlnn.forecasting.series import Backtest, Choices, Errors, Forecast, Series
 from xlnn.progress import Progress, quiet
 
 _ORIGINS = 12

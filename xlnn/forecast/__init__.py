@@ -1,1 +1,0 @@
-"""Forecasts: from a table to series on a regular grid, and from those to their next values."""
