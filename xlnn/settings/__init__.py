@@ -35,10 +35,10 @@ class Settings(StudySettings, ScoringSettings, NetworkSettings, ReadingSettings,
     """The value of every setting. Make one with `choose`."""
 
     model: str = Group("Output")(
-        "NNP", _ModelName(), "Starts the result sheets' names. Change it to keep several models."
+        "Name of the model", "NNP", _ModelName(), "Starts the result sheets' names. Change it to keep several models."
     )
     overwrite: bool = Group("Output")(
-        False, Switch(), "Lets --out replace a file that xlnn did not write.", on_sheet=False
+        "Replace the file", False, Switch(), "Lets --out replace a file that xlnn did not write.", on_sheet=False
     )
     given: frozenset[str] = frozenset()
     """The settings that the user chose; the rest have their method's default."""

@@ -31,6 +31,8 @@ def unless(setting: str, *values: object) -> When:
 
 @dataclass(frozen=True)
 class Declaration:
+    label: str
+    """What NN_Setup calls it, in plain English."""
     default: Any
     kind: Kind
     group: str
@@ -44,12 +46,13 @@ class Declaration:
 
 @dataclass(frozen=True)
 class Group:
-    """Declares the settings of one group: `epochs: int = stopping(1000, Whole(1), "Help.", needs...)`."""
+    """Declares the settings of one group: `runs: int = training("Label", 1, Whole(1), "Help.", needs...)`."""
 
     name: str
 
     def __call__(
         self,
+        label: str,
         default: Value,
         kind: Kind,
         help: str,
@@ -57,5 +60,5 @@ class Group:
         by_method: Mapping[str, Value] | None = None,
         on_sheet: bool = True,
     ) -> Value:
-        declaration = Declaration(default, kind, self.name, help, needs, by_method or {}, on_sheet)
+        declaration = Declaration(label, default, kind, self.name, help, needs, by_method or {}, on_sheet)
         return field(default_factory=lambda: default, metadata={"declaration": declaration})

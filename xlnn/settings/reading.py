@@ -38,12 +38,18 @@ class _Codes(Kind):
 @dataclass(frozen=True)
 class ReadingSettings:
     missing_codes: tuple[str, ...] = data(
+        "Codes for a gap",
         ("automatic",),
         _Codes(),
         "Numbers or words that stand for a gap, such as -999, or Glucose=0 for one column. Automatic finds the likes "
         "of -999, and none finds nothing.",
     )
-    encoding: str | None = data(None, _Encoding(), "A text file's encoding, such as cp1250, where the guess is wrong.")
+    encoding: str | None = data(
+        "Encoding of a text file",
+        None,
+        _Encoding(),
+        "A text file's encoding, such as cp1250, where the guess is wrong.",
+    )
 
     @property
     def finds_codes(self) -> bool:

@@ -65,51 +65,85 @@ class _Items(Names):
 
 @dataclass(frozen=True)
 class StudySettings:
-    explain_row: int | None = explaining(None, Whole(1), "The Record ID of the row to chart. Blank is the first row.")
-    explain_rows: int = explaining(1000, Whole(1, 1_000_000), "The most rows to explain.")
+    explain_row: int | None = explaining(
+        "Row to chart", None, Whole(1), "The Record ID of the row to chart. Blank is the first row."
+    )
+    explain_rows: int = explaining("Rows to explain", 1000, Whole(1, 1_000_000), "The most rows to explain.")
 
-    goal: str | float = optimizing("max", _Goal(), "Look for the highest value (max), the lowest (min), or a number.")
+    goal: str | float = optimizing(
+        "Aim for", "max", _Goal(), "Look for the highest value (max), the lowest (min), or a number."
+    )
     objective: str | None = optimizing(
-        None, Kind(), "What to optimize, as an expression such as [@Price]-90*[@Size]. Blank is the prediction."
+        "What to optimize",
+        None,
+        Kind(),
+        "What to optimize, as an expression such as [@Price]-90*[@Size]. Blank is the prediction.",
     )
     constraints: str | None = optimizing(
-        None, _Items(), "What an answer must meet, such as [@Cement]+[@Slag]<=400; [@Strength]>=50."
+        "Conditions to meet",
+        None,
+        _Items(),
+        "What an answer must meet, such as [@Cement]+[@Slag]<=400; [@Strength]>=50.",
     )
-    fixed: str | None = optimizing(None, _Items(), "Inputs that keep one value, such as Age=28; Town=Ash.")
-    answers: int = optimizing(5, Whole(1, 20), "The most answers to show. They differ clearly from each other.")
+    fixed: str | None = optimizing(
+        "Inputs to hold fixed", None, _Items(), "Inputs that keep one value, such as Age=28; Town=Ash."
+    )
+    answers: int = optimizing(
+        "Number of answers", 5, Whole(1, 20), "The most answers to show. They differ clearly from each other."
+    )
 
     search: str = searching(
+        "Kind of search",
         "hidden_neurons",
         Choice("hidden_neurons", "architectures", "bootstrap"),
         "One layer of each size; a grid of one and two layers; or given networks on fresh validation rows.",
     )
-    max_hidden: int = searching(12, Whole(1, 10_000), "The most neurons to try.", when("search", "hidden_neurons"))
+    max_hidden: int = searching(
+        "Most neurons", 12, Whole(1, 10_000), "The most neurons to try.", when("search", "hidden_neurons")
+    )
     topologies: tuple[tuple[int, ...], ...] = searching(
+        "Networks to compare",
         ((1,), (2,), (4,), (8,), (16,), (4, 2), (8, 4)),
         _Topologies(),
         "The networks to compare: 8x4 has two layers.",
         when("search", "bootstrap"),
     )
-    search_runs: int = searching(15, Whole(1), "Fits of each network.", unless("search", "architectures"))
+    search_runs: int = searching(
+        "Fits of each network", 15, Whole(1), "Fits of each network.", unless("search", "architectures")
+    )
     adopt: int | str | None = searching(
-        None, Whole(1, words=("best",)), "Put the search's row of this rank, or best, into NN_Setup.", on_sheet=False
+        "Row to use",
+        None,
+        Whole(1, words=("best",)),
+        "Put the search's row of this rank, or best, into NN_Setup.",
+        on_sheet=False,
     )
 
     importance: str = weighing(
+        "Kind of importance",
         "permutation",
         Choice("permutation", "inputs_in", "inputs_out"),
         "Shuffle each input; or also train on every subset of inputs (in), or on all but it (out).",
     )
-    shuffles: int = weighing(10, Whole(2, 1000), "Times that each input is shuffled.")
-    subset_size: int = weighing(1, Whole(1), "Inputs in each subset.", _SUBSETS)
-    subset_runs: int = weighing(15, Whole(1), "Fits for each subset.", _SUBSETS)
+    shuffles: int = weighing("Shuffles of each input", 10, Whole(2, 1000), "Times that each input is shuffled.")
+    subset_size: int = weighing("Inputs in a subset", 1, Whole(1), "Inputs in each subset.", _SUBSETS)
+    subset_runs: int = weighing("Fits of each subset", 15, Whole(1), "Fits for each subset.", _SUBSETS)
 
     resampling: str = validating(
+        "Kind of resampling",
         "k_fold",
         Choice("k_fold", "repeated", "bootstrap"),
         "Hold out each fold in turn; do that several times; or draw rows with replacement.",
     )
-    folds: int = validating(5, Whole(2), "The parts that the rows are cut into.", unless("resampling", "bootstrap"))
-    repeats: int = validating(3, Whole(1), "Times that the rows are cut afresh.", when("resampling", "repeated"))
-    resamples: int = validating(20, Whole(1), "Bootstrap samples to draw.", when("resampling", "bootstrap"))
-    learning_curve: bool = validating(True, Switch(), "Also train on fewer rows, to see whether more would help.")
+    folds: int = validating(
+        "Number of folds", 5, Whole(2), "The parts that the rows are cut into.", unless("resampling", "bootstrap")
+    )
+    repeats: int = validating(
+        "Number of repeats", 3, Whole(1), "Times that the rows are cut afresh.", when("resampling", "repeated")
+    )
+    resamples: int = validating(
+        "Bootstrap samples", 20, Whole(1), "Bootstrap samples to draw.", when("resampling", "bootstrap")
+    )
+    learning_curve: bool = validating(
+        "Learning curve", True, Switch(), "Also train on fewer rows, to see whether more would help."
+    )
