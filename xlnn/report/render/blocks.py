@@ -176,7 +176,16 @@ class Stack:
     blocks: Sequence["Block"]
 
 
-Block = Table | Text | Charts | Beside | Stack
+@dataclass(frozen=True)
+class Fold:
+    """A title, and tables or text whose rows open with the + in the margin. Nothing may stand beside it."""
+
+    title: str
+    blocks: Sequence["Block"]
+    is_open: bool = False
+
+
+Block = Table | Text | Charts | Beside | Stack | Fold
 
 
 @dataclass
@@ -195,3 +204,5 @@ class Sheet:
     """Conditional formats, each with the ref that it covers. Its "format" is a dict of format properties."""
     links: Mapping[str, str] = field(default_factory=dict)
     """The sheets to link to, by their labels. The job fills this in."""
+    details: Sequence[Block] = ()
+    """What stands under `blocks` and is not printed, such as a table with every row."""

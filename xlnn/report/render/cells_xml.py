@@ -6,6 +6,7 @@ and cells are nearly all of a large report.
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from html import escape as escape_html
@@ -48,6 +49,7 @@ def rows_xml(layout: Layout, refs: Refs, style_id: StyleId, date1904: bool) -> I
     strips = sorted(layout.strips, key=lambda strip: strip.left)
     step = max(100, _CELLS_AT_ONCE // (layout.used.right + 1))
     writer = _Writer(layout.sheet.name, refs, style_id, date1904)
+    attributes = _row_attributes(layout)
     for start in range(0, layout.used.bottom + 1, step):
         numbers = [str(row + 1) for row in range(start, min(start + step, layout.used.bottom + 1))]
         rows: list[list[str]] = [[] for _ in numbers]
@@ -58,12 +60,24 @@ def rows_xml(layout: Layout, refs: Refs, style_id: StyleId, date1904: bool) -> I
                 cells = writer.cells(strip, slice(first - strip.top, start + step - strip.top), numbers, first - start)
                 for at, cell in enumerate(cells, first - start):
                     rows[at].append(cell)
-        heights = {str(row + 1): f' ht="{points}" customHeight="1"' for row, points in layout.heights.items()}
         yield "".join(
-            f'<row r="{number}"{heights.get(number, "")}>{"".join(cells)}</row>'
+            f'<row r="{number}"{attributes.get(number, "")}>{"".join(cells)}</row>'
             for number, cells in zip(numbers, rows, strict=True)
-            if cells
+            if cells or number in attributes
         ).encode()
+
+
+def _row_attributes(layout: Layout) -> dict[str, str]:
+    """Heights and folds, by row number."""
+    attributes = defaultdict[int, str](str)
+    for row, points in layout.heights.items():
+        attributes[row] += f' ht="{points}" customHeight="1"'
+    for rows, is_open in layout.folds:
+        for row in rows:
+            attributes[row] += ' outlineLevel="1"' if is_open else ' hidden="1" outlineLevel="1"'
+        if not is_open:
+            attributes[rows.start - 1] += ' collapsed="1"'
+    return {str(row + 1): text for row, text in attributes.items()}
 
 
 class _Writer:

@@ -19,6 +19,7 @@ from xlnn.report.render.blocks import (
     Chart,
     Charts,
     Column,
+    Fold,
     Formula,
     Plain,
     Sheet,
@@ -70,11 +71,18 @@ class PlacedChart(NamedTuple):
     chart: Chart
 
 
+class PlacedFold(NamedTuple):
+    rows: range
+    """Those under its title."""
+    is_open: bool
+
+
 class Layout:
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
         self.strips: list[Strip] = []
         self.charts: list[PlacedChart] = []
+        self.folds: list[PlacedFold] = []
         self.origins: dict[int, tuple[Table, int, int]] = {}
         """By a table's id: the row and column of its first value."""
         self.widths: dict[int, float] = {}
@@ -87,17 +95,19 @@ class Layout:
         if owned:
             self._place_top(sheet)
         bottom, right = self._place(Stack(sheet.blocks), FIRST_ROW if owned else 0, 0)
+        lowest, widest = self._place(Stack(sheet.details), bottom + 1, 0) if sheet.details else (bottom, right)
         chart_ends = [self._column_at(chart.left, chart.offset + chart.chart.width) for chart in self.charts]
         page_end = max(self._column_at(0, PAGE_PIXELS), LINKS_IN_A_ROW - 1) if owned else 0
         self.page = Area(sheet.name, 0, 0, max(0, bottom - 1), max(right - 1, page_end, *chart_ends))
-        self.used = self.page
+        """All but the details and the charts' data."""
+        self.used = replace(self.page, bottom=max(0, lowest - 1), right=max(self.page.right, widest - 1))
         self._size_rows()
         if sheet.chart_data:
             self._on_page = False
             lowest, right = self._place(
-                Beside(sheet.chart_data), FIRST_ROW, max(CHART_DATA_COLUMN, self.page.right + 2)
+                Beside(sheet.chart_data), FIRST_ROW, max(CHART_DATA_COLUMN, self.used.right + 2)
             )
-            self.used = replace(self.page, bottom=max(bottom, lowest) - 1, right=right - 1)
+            self.used = replace(self.page, bottom=max(self.used.bottom, lowest - 1), right=right - 1)
         if self.used.bottom >= limits.SHEET_ROWS or self.used.right >= limits.SHEET_COLUMNS:
             raise Problem(
                 f"{sheet.name} would need {self.used.bottom + 1:,} rows and {self.used.right + 1:,} columns, which is "
@@ -107,13 +117,16 @@ class Layout:
     def pixels(self, column: int) -> int:
         return round(self.widths.get(column, _NARROWEST) * 7) + 5
 
+    def hidden_rows(self) -> set[int]:
+        return {row for fold in self.folds if not fold.is_open for row in fold.rows}
+
     def printed(self) -> tuple[int, list[int]]:
         """The number of pages side by side, and the rows at which to start a page so that no chart is cut."""
         width = sum(map(self.pixels, range(self.page.right + 1)))
         across = max(1, round(width / _WIDEST_PRINTED))
         room, starts, used = _PAGE_SHAPE * width / across, [], 0.0
-        charts = {chart.top: chart.height for chart in self.charts}
-        for row in range(max(charts, default=-1) + 1):
+        charts = {chart.top: chart.height for chart in self.charts if chart.top <= self.page.bottom}
+        for row in sorted(set(range(max(charts, default=-1) + 1)) - self.hidden_rows()):
             height = self.heights.get(row, 15) * ROW_PIXELS / 15
             if used + charts.get(row, height) > room:
                 starts.append(row)
@@ -156,13 +169,15 @@ class Layout:
                 for part in block.blocks:
                     its_bottom, right = self._place(part, top, left)
                     bottom, left = max(bottom, its_bottom), right + 1
+            case Fold():
+                bottom, right = self._place(Stack([Text(block.title, "section"), *block.blocks]), top, left)
+                # The empty row below goes with it, so that closed folds are a list of titles.
+                self.folds.append(PlacedFold(range(top + 1, bottom + 1), block.is_open))
+                return bottom + 1, right
             case Stack():
                 for part, following in zip(block.blocks, [*block.blocks[1:], None], strict=False):
                     bottom, its_right = self._place(part, top, left)
-                    runs_on = isinstance(part, Text) and (
-                        part.style == "section" or (isinstance(following, Text) and following.style != "section")
-                    )
-                    top, right = bottom + (not runs_on), max(right, its_right)
+                    top, right = bottom + _empty_rows_between(part, following), max(right, its_right)
         return bottom, right
 
     def _place_table(self, table: Table, top: int, left: int) -> tuple[int, int]:
@@ -216,6 +231,12 @@ class Layout:
         lines = lines or sum(len(textwrap.wrap(part, characters)) or 1 if part[characters:] else 1 for part in parts)
         if lines > 1 or size > BASE["font_size"]:
             self.heights[row] = min(_HIGHEST_ROW_POINTS, max(self.heights.get(row, 15), lines * (size + 4) + 2))
+
+
+def _empty_rows_between(block: Block, following: Block | None) -> int:
+    is_paragraph = isinstance(following, Text) and following.style != "section"
+    runs_on = isinstance(block, Text) and (block.style == "section" or is_paragraph)
+    return 0 if runs_on or isinstance(block, Fold) else 1
 
 
 def plain(value: object) -> Plain:

@@ -84,8 +84,14 @@ class Rendering:
         worksheet = workbook.add_worksheet(sheet.name)
         for column in range(layout.used.right + 1):
             worksheet.set_column_pixels(column, column, layout.pixels(column))
-        for row, points in layout.heights.items():
-            worksheet.set_row(row, points)
+        hidden = layout.hidden_rows()
+        for row in layout.heights.keys() | hidden:
+            # Charts are anchored by these heights.
+            worksheet.set_row(row, layout.heights.get(row), options={"hidden": row in hidden})
+        if layout.folds:
+            worksheet.outline_settings(symbols_below=False)
+            # As with the cells below, only the sheet's stated depth stays of this.
+            worksheet.set_row(layout.used.bottom, options={"level": 1})
         # These cells are dropped again; they give the sheet its stated dimension.
         worksheet.write_number(0, 0, 0)
         worksheet.write_number(layout.used.bottom, layout.used.right, 0)
@@ -105,6 +111,7 @@ class Rendering:
             drawn = draw(workbook, chart, self.refs, height)
             if isinstance(chart, SmallChart):
                 strip_down(drawn)
+            drawn.show_hidden_data()  # which may be in a closed fold
             drawn.chart_name = f"{CHART_NAME}{number}"
             worksheet.insert_chart(top, left, drawn, options)
         for ref, rule in sheet.rules:
