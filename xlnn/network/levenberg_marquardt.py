@@ -1,18 +1,24 @@
 """Levenberg-Marquardt, with Bayesian regularization (MacKay 1992; Foresee and Hagan 1997).
 
 It lowers SSE + λ·|w|². Each step solves (JᵀJ + λI + μI)·step = −(Jᵀe + λw), and the damping μ follows Nielsen (1999).
+With more weights than errors, the same step comes from the smaller matrix JJᵀ.
 """
+
+from collections.abc import Iterable, Iterator
+from itertools import count
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
-from xlnn.arrays import Floats
+from xlnn.arrays import Floats, Singles
 from xlnn.network.architecture import Architecture
 from xlnn.network.gradients import Epoch, Trainer, jacobian, layer_values, squared_sum
 from xlnn.network.layers import Network
 
 _JACOBIAN_CELLS_AT_ONCE = 500_000
 _TRIES = 12
+_LARGE, _EPOCHS_A_COUNT = 500, 4
+"""With more weights, counting those that the rows determine takes half of an epoch, so it is done only now and then."""
 
 
 def levenberg_marquardt(
@@ -37,23 +43,26 @@ def levenberg_marquardt(
     errors = values[-1] - y
     sse = squared_sum(errors, weight)
     penalty = 0.01 * float(y.var(axis=0).mean()) if bayesian else 0.0
-    damping = 0.0
-    while True:
-        curvature, slope = _normal_equations(
-            architecture, network, [inputs, *(a.T for a in values[1:])], errors, weight
-        )
+    damping, determined = 0.0, None
+    equations_of = _ByErrors if y.size < len(w) else _ByWeights
+    for epoch in count():
+        blocks = _jacobian_blocks(architecture, network, [inputs, *(a.T for a in values[1:])], errors, weight)
+        equations = equations_of(blocks, penalized)
         size = float(w * penalized @ w)
         if not damping:
-            damping = (0.05 if len(values) > 2 else 1e-9) * float(curvature.diagonal().mean()) or 1.0
+            damping = (0.05 if len(values) > 2 else 1e-9) * float(equations.gram.trace()) / len(w) or 1.0
         elif bayesian:
-            wanted = caution * _evidence_update(curvature, penalty, penalized, size, sse, y.size)
+            if len(w) <= _LARGE or epoch % _EPOCHS_A_COUNT == 1:
+                determined = equations.determined(penalty)
+            # λ = (γ / |w|²) / ((n − γ) / SSE), where γ counts the weights that the rows determine.
+            wanted = caution * penalty
+            if determined is not None and size:
+                wanted = caution * determined / size * sse / max(y.size - determined, 1.0)
             # Early on, what is not yet fitted looks like noise; a λ that rose at once would flatten the network.
             penalty = min(max(wanted, penalty / 4), penalty * 1.5)
-        slope += penalty * penalized * w
         for attempt in range(1, _TRIES + 1):
-            factor = _cholesky(curvature, penalty * penalized + damping)
-            if factor is not None:
-                step = -dpotrs(factor, slope, lower=True)[0]
+            step = equations.step(w, penalty, damping)
+            if step is not None:
                 tried = w + step
                 network = architecture.network(tried)
                 values = layer_values(network, x)
@@ -65,22 +74,20 @@ def levenberg_marquardt(
             damping *= 2.0**attempt
         else:
             return
-        promised = float(step @ (damping * step - slope))
+        promised = float(step @ (damping * step - equations.slope - penalty * penalized * w))
         damping *= max(1 / 5, 1 - (2 * min(1.0, gain / promised) - 1) ** 3) if promised > 0 else 1.0
         w, sse = tried, tried_sse
         yield Epoch(w, errors)
 
 
-def _normal_equations(
+def _jacobian_blocks(
     architecture: Architecture, network: Network, values: list[np.ndarray], errors: Floats, weight: Floats | None
-) -> tuple[Floats, Floats]:
-    """JᵀJ and Jᵀe, from each layer's (neurons, rows) values, a block of rows at a time.
+) -> Iterator[tuple[Singles, Singles]]:
+    """Jᵀ and e, from each layer's (neurons, rows) values, a block of rows at a time.
 
     Single precision halves the time of the product, and only steers the step: a step is judged in double precision.
     """
-    count = architecture.count
-    curvature, slope = np.zeros((count, count)), np.zeros(count)
-    block = max(512, _JACOBIAN_CELLS_AT_ONCE // count) // errors.shape[1] + 1
+    block = max(512, _JACOBIAN_CELLS_AT_ONCE // architecture.count) // errors.shape[1] + 1
     for start in range(0, len(errors), block):
         rows = slice(start, start + block)
         jt = jacobian(architecture, network, [np.ascontiguousarray(a[:, rows], np.float32) for a in values])
@@ -88,25 +95,65 @@ def _normal_equations(
         if weight is not None:
             root = np.tile(np.sqrt(weight[rows], dtype=np.float32), errors.shape[1])
             jt, own = jt * root, own * root
-        curvature += jt @ jt.T
-        slope += jt @ own
-    return curvature, slope
+        yield jt, own
 
 
-def _cholesky(curvature: Floats, diagonal: Floats) -> Floats | None:
-    """The lower factor of curvature + diagonal, or None where rounding has left that sum without one."""
-    matrix = curvature.copy()
+class _ByWeights:
+    """One equation for each weight: `gram` is JᵀJ, and `slope` is Jᵀe."""
+
+    def __init__(self, blocks: Iterable[tuple[Singles, Singles]], penalized: Floats) -> None:
+        self._penalized = penalized
+        self.gram, self.slope = np.zeros((len(penalized), len(penalized))), np.zeros(len(penalized))
+        for jt, errors in blocks:
+            self.gram += jt @ jt.T
+            self.slope += jt @ errors
+
+    def step(self, w: Floats, penalty: float, damping: float) -> Floats | None:
+        penalties = penalty * self._penalized
+        return _solved(self.gram, penalties + damping, -self.slope - penalties * w)
+
+    def determined(self, penalty: float) -> float | None:
+        return _determined(self.gram, penalty, self._penalized)
+
+
+class _ByErrors:
+    """One equation for each error: `gram` is JJᵀ, and `slope` is Jᵀe.
+
+    With d = λ + μ and u = λw / d, the step is Jᵀ(JJᵀ + dI)⁻¹(Ju − e) − u. So the output's bias is damped by λ too.
+    """
+
+    def __init__(self, blocks: Iterable[tuple[Singles, Singles]], penalized: Floats) -> None:
+        self._penalized = penalized
+        self._jt, self._errors = (np.hstack(parts) for parts in zip(*blocks, strict=True))
+        self.gram, self.slope = (self._jt.T @ self._jt).astype(float), self._jt @ self._errors
+
+    def step(self, w: Floats, penalty: float, damping: float) -> Floats | None:
+        u = penalty / (penalty + damping) * self._penalized * w
+        solved = _solved(self.gram, penalty + damping, u.astype(np.float32) @ self._jt - self._errors)
+        return None if solved is None else self._jt @ solved.astype(np.float32) - u
+
+    def determined(self, penalty: float) -> float | None:
+        return _determined(self.gram, penalty, np.ones(len(self.gram)))
+
+
+def _cholesky(gram: Floats, diagonal: Floats | float) -> Floats | None:
+    """The lower factor of gram + diagonal, or None where rounding has left that sum without one."""
+    matrix = gram.copy()
     matrix.flat[:: len(matrix) + 1] += diagonal
     factor, failed = dpotrf(matrix.T, lower=True, overwrite_a=True)
     return None if failed else np.asarray(factor)
 
 
-def _evidence_update(curvature: Floats, penalty: float, penalized: Floats, size: float, sse: float, n: int) -> float:
-    """λ = (γ / |w|²) / ((n − γ) / SSE), where γ = p − λ·tr((JᵀJ + λI)⁻¹) counts the weights that the rows determine."""
-    rounding = 1e-6 * curvature.diagonal()
-    factor = _cholesky(curvature, penalty * penalized + rounding)
-    if factor is None or not size:
-        return penalty
+def _solved(gram: Floats, diagonal: Floats | float, right: Floats) -> Floats | None:
+    factor = _cholesky(gram, diagonal)
+    return None if factor is None else np.asarray(dpotrs(factor, right, lower=True)[0])
+
+
+def _determined(gram: Floats, penalty: float, penalized: Floats) -> float | None:
+    """γ = tr(I − λ(gram + λI)⁻¹), which is the same for JᵀJ and JJᵀ."""
+    rounding = 1e-6 * gram.diagonal()
+    factor = _cholesky(gram, penalty * penalized + rounding)
+    if factor is None:
+        return None
     inverse = dtrtri(factor, lower=True, overwrite_c=True)[0]
-    determined = float((1 - (penalty + rounding) * np.einsum("ij,ij->j", inverse, inverse)) @ penalized)
-    return determined / size * sse / max(n - determined, 1.0)
+    return float((1 - (penalty + rounding) * np.einsum("ij,ij->j", inverse, inverse)) @ penalized)
