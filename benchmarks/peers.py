@@ -4,7 +4,7 @@ import warnings
 
 from sklearn.compose import TransformedTargetRegressor, make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import LogisticRegressionCV, RidgeCV
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -19,31 +19,53 @@ def mlp(x, y, seed):
 
 
 def catboost(x, y, seed):
-    """With its own handling of categories."""
     from catboost import CatBoostRegressor
 
+    return _with_categories(CatBoostRegressor, "predict", x, y, seed)
+
+
+def catboost_classifier(x, y, seed):
+    from catboost import CatBoostClassifier
+
+    return _with_categories(CatBoostClassifier, "predict_proba", x, y, seed)
+
+
+def logistic(x, y, seed):
+    """With the penalty that has the least log loss over five folds."""
+    with warnings.catch_warnings(action="ignore"):
+        model = LogisticRegressionCV(Cs=17, scoring="neg_log_loss", max_iter=500)
+        return make_pipeline(_coding(), model).fit(x, y).predict_proba
+
+
+PEERS = {peer.__name__: peer for peer in (ridge, mlp, catboost)}
+CLASSIFIERS = {"catboost": catboost_classifier, "logistic": logistic}
+
+
+def _with_categories(kind, method, x, y, seed):
+    """CatBoost, with its own handling of categories."""
     categories = list(x.select_dtypes(exclude="number"))
 
     def filled(rows):
         return rows.assign(**{name: rows[name].fillna("").astype(str) for name in categories})
 
-    model = CatBoostRegressor(random_seed=seed, thread_count=1, verbose=0, allow_writing_files=False)
+    model = kind(random_seed=seed, thread_count=1, verbose=0, allow_writing_files=False)
     model.fit(filled(x), y, cat_features=categories)
-    return lambda new: model.predict(filled(new))
+    return lambda new: getattr(model, method)(filled(new))
 
 
-PEERS = {peer.__name__: peer for peer in (ridge, mlp, catboost)}
-
-
-def _with_coding(estimator, x, y):
-    """Standardized numbers with the median for gaps, one column for each level, and a standardized target."""
-    coding = make_column_transformer(
+def _coding():
+    """Standardized numbers with the median for gaps, and one column for each level."""
+    return make_column_transformer(
         (
             make_pipeline(SimpleImputer(strategy="median"), StandardScaler()),
             make_column_selector(dtype_include="number"),
         ),
         remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
     )
+
+
+def _with_coding(estimator, x, y):
+    """With a standardized target too."""
     with warnings.catch_warnings(action="ignore"):
-        model = TransformedTargetRegressor(make_pipeline(coding, estimator), transformer=StandardScaler())
+        model = TransformedTargetRegressor(make_pipeline(_coding(), estimator), transformer=StandardScaler())
         return model.fit(x, y).predict

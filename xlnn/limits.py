@@ -12,6 +12,7 @@ NUMBER = 1e100
 SMALLEST_COLUMN = 1e-100
 """Unless all are 0, a column needs a number of this size, or its squares would vanish."""
 LEVELS = 5_000
+CLASSES = 100
 CODED_INPUTS = 10_000
 CODED_CELLS = 500_000_000
 """Rows times coded inputs, for the manual methods, which hold them all at once."""

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.coding import Coding, Target
 from xlnn.network.layers import ACTIVATIONS, Network, forward
-from xlnn.output_kind import Amount
+from xlnn.output_kind import Amount, Classes, classes_of, yes_or_no
 
 UNLIKE = 0.5
 """A row whose novelty is greater than this is unlike the training rows."""
@@ -97,6 +97,17 @@ class Model:
     def kinds(self) -> list[Amount]:
         """Each target's kind of output."""
         return [Amount(target.low, target.high) for target in self.targets]
+
+    @property
+    def classes(self) -> Classes | None:
+        """None for amounts."""
+        is_yes_or_no = self.link == "sigmoid" and len(self.targets) == 1
+        return yes_or_no(self.targets[0]) if is_yes_or_no else classes_of(self.targets)
+
+    @property
+    def gives_classes(self) -> bool:
+        """Whether a prediction is a class, and not a number."""
+        return self.targets[0].kind == "category"
 
     @property
     def size(self) -> int:

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from xlnn.arrays import Floats, Ints
+from xlnn.output_kind import Classes, classes_of
 
 PARTITIONS = ("training", "validation", "test")
 UNKNOWN = -1.0
@@ -19,7 +20,9 @@ class Variable:
     name: str
     kind: Literal["number", "date", "boolean", "category"] = "number"
     levels: tuple[str, ...] = ()
-    """Every level of a category in the whole table, sorted. A gap is not among them."""
+    """Every level of a category in the whole table, sorted. A gap is not among them.
+
+    The target that stands for one class has that class alone, and a lone output of 0 and 1 has those two."""
     role: Literal["", "time", "group"] = field(default="", kw_only=True)
     """A level of a group that the model never saw is a new group, and is scored as the average level."""
     unit: str = field(default="", kw_only=True)
@@ -44,6 +47,8 @@ class Rows:
     """Where no column is the group, it may be the position of the first row with the same inputs."""
     copy_of: Ints | None = None
     """A number that a row shares with its copies: in a Dataset, the position of the first of them."""
+    label: Ints | None = None
+    """The position of each row's class."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -89,6 +94,15 @@ class Dataset:
     @property
     def y(self) -> Floats:
         return self.rows.y
+
+    @property
+    def classes(self) -> Classes | None:
+        return classes_of(self.targets)
+
+    @property
+    def gives_classes(self) -> bool:
+        """Whether a prediction is a class, and not a number."""
+        return self.targets[0].kind == "category"
 
     def part(self, name: str) -> Rows:
         return self.rows.take(self.parts[name])

@@ -29,7 +29,7 @@ def leak_notes(inputs: Sequence[Variable], targets: Sequence[Variable], x: Float
                 f"If that is worked out from {target.name}, or is not known beforehand, ignore it: "
                 "it gives the target away, and the scores are too good to be true."
             )
-    return notes
+    return list(dict.fromkeys(notes))
 
 
 def some_of(rows: Ints) -> Ints:

@@ -40,6 +40,9 @@ def learn_coding(variables: Sequence[Variable], x: Floats, settings: Settings) -
 
 def learn_targets(variables: Sequence[Variable], y: Floats, settings: Settings) -> tuple[Target, ...]:
     """`y` is (training rows, targets). A bounded output activation decides the rescaling."""
+    if variables[0].levels:
+        is_class = variables[0].kind == "category"
+        return tuple(Target(one.name, one.kind, one.levels if is_class else (), **_traits(one)) for one in variables)
     forced = {"sigmoid": "normalization", "tanh": "adjusted_normalization", "softmax": "none"}
     rescaling = forced.get(settings.output_activation, settings.rescale_target)
     margin = settings.response_correction if settings.output_activation in forced else 0.0

@@ -14,7 +14,12 @@ from xlnn.settings import Settings
 DIRECTIONS = ("rises", "falls")
 _LISTS = ("target", "inputs", "categorical", "ignore")
 _SINGLES = ("partition_column", "time", "group", "weight")
-_MAY_OVERLAP = {"inputs": ("categorical", "time", "group"), "categorical": ("group",), "ignore": _SINGLES}
+_MAY_OVERLAP = {
+    "target": ("categorical",),
+    "inputs": ("categorical", "time", "group"),
+    "categorical": ("group",),
+    "ignore": _SINGLES,
+}
 
 
 def respell(table: DataTable, settings: Settings, problems: Problems) -> Settings:
@@ -35,7 +40,7 @@ def direction_fault(name: str, direction: str, fault: str) -> str:
 
 def no_direction(name: str, roles: Roles) -> str | None:
     """Why the prediction cannot be made to rise or fall with that column, if so, and what would mend it."""
-    if roles.role[name] == "output":
+    if name in roles.outputs:
         return "is an output and not an input. Name the input that drives it"
     if name not in roles.inputs:
         why = f", because {roles.reason[name]}" if name in roles.reason and roles.role[name] == "ignored" else ""

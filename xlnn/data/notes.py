@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from xlnn.arrays import Floats, Ints
+from xlnn.data.classes import class_notes
 from xlnn.data.dataset import Dataset, Variable
 from xlnn.data.leaks import leak_notes
 from xlnn.data.roles import Roles
@@ -25,6 +26,7 @@ def data_notes(table: DataTable, settings: Settings, roles: Roles, dataset: Data
         *table.notes,
         *left_out_notes(table.not_records),
         *roles.notes,
+        *class_notes(dataset),
         *_reading_notes(table, settings, roles),
         *_code_notes(table, settings, roles),
         *_gap_notes(table, settings, roles, rows),
@@ -73,7 +75,7 @@ def _split_notes(dataset: Dataset) -> list[str]:
 
 def _reading_notes(table: DataTable, settings: Settings, roles: Roles) -> list[str]:
     notes = []
-    for name in filter(roles.holds_levels, roles.inputs):
+    for name in filter(roles.holds_levels, (*roles.outputs, *roles.inputs)):
         if slips := table.column(name, settings).slips:
             pairs = listed((f"{quoted(label)} as {quoted(level)}" for label, level in slips.items()), 3)
             notes.append(
@@ -85,6 +87,7 @@ def _reading_notes(table: DataTable, settings: Settings, roles: Roles) -> list[s
         if alike := [quoted(level) for level in levels if keys[level_key(level_label(level))] > 1]:
             notes.append(f"In column {name}, {listed(alike)} are different levels. If they are not, spell them alike.")
     amounts = [table.column(name, settings) for name in roles.having("input", "time", "output")]
+    amounts = [column for column in amounts if column.name not in roles.of_text]
     for column in amounts:
         moments = np.flatnonzero(column.typed.among(Holds.DATE, Holds.TIME))
         if any(map(has_zone, column.cells[moments[:: 1 + len(moments) // _NUMBERS_LOOKED_AT]].tolist())):
@@ -123,7 +126,7 @@ def _gap_notes(table: DataTable, settings: Settings, roles: Roles, rows: Ints) -
     notes = []
     for name in (*settings.target, *roles.inputs):
         gaps = roles.gaps(table, settings, name)
-        left_out = roles.role[name] == "output" or settings.missing == "drop"
+        left_out = name in roles.outputs or settings.missing == "drop"
         if len(missing := np.flatnonzero(gaps) if left_out else rows[gaps[rows]]):
             if left_out:
                 outcome = (

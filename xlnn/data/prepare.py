@@ -6,6 +6,7 @@ import numpy as np
 
 from xlnn import limits
 from xlnn.arrays import Floats, Ints
+from xlnn.data.classes import as_yes_or_no, class_targets
 from xlnn.data.copies import find_copies, find_repeats
 from xlnn.data.dataset import PARTITIONS, Dataset, Rows, Variable
 from xlnn.data.names import respell
@@ -14,10 +15,10 @@ from xlnn.data.roles import Role, Roles, assign_roles
 from xlnn.data.splits import partition, read_parts
 from xlnn.data.structure import is_panel
 from xlnn.problems import Problem, Problems
-from xlnn.reading.cells import VALUES, Holds
+from xlnn.reading.cells import Holds
 from xlnn.reading.column import DataColumn
 from xlnn.reading.gap_codes import Codes, find_gap_codes
-from xlnn.reading.labels import counted, listed, quoted
+from xlnn.reading.labels import counted, listed
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
@@ -64,7 +65,8 @@ def _prepare(table: DataTable, settings: Settings) -> tuple[Dataset, Settings]:
         order = "column" if placed is not None else _order(table, settings, roles, records)
         if not problems.found:
             _check_enough(table, settings, records, np.zeros_like(records))
-            rows = _rows(table, settings, roles, order, records, Rows(x, y))
+            targets, rows = _with_classes(table, settings, targets, records, Rows(x, y))
+            rows = _rows(table, settings, roles, order, records, rows)
     parts = partition(rows, order, settings) if placed is None else placed
     _check_enough(table, settings, records, parts)
     members = {name: np.flatnonzero(parts == part) for part, name in enumerate(PARTITIONS)}
@@ -74,6 +76,17 @@ def _prepare(table: DataTable, settings: Settings) -> tuple[Dataset, Settings]:
     time_is_date = time is not None and table.column(time, settings).kind == "date"
     dataset = Dataset(inputs, targets, rows, records + 1, members, order, time, group, time_is_date)
     return replace(dataset, notes=data_notes(table, settings, roles, dataset)), roles.with_structure(settings)
+
+
+def _with_classes(
+    table: DataTable, settings: Settings, targets: tuple[Variable, ...], records: Ints, rows: Rows
+) -> tuple[tuple[Variable, ...], Rows]:
+    for target, positions in zip(targets, rows.y.T, strict=True):
+        if target.kind == "category":
+            targets, y = class_targets(table.column(target.name, settings), target, positions, records, settings)
+            return targets, Rows(rows.x, y, label=y.argmax(axis=1))
+    targets = as_yes_or_no(targets, rows.y, settings)
+    return targets, replace(rows, label=rows.y[:, 0].astype(np.intp)) if targets[0].levels else rows
 
 
 def _structure(rows: Rows) -> list[tuple[Role, Floats | Ints | None]]:
@@ -120,9 +133,10 @@ def _rows(table: DataTable, settings: Settings, roles: Roles, order: str, record
             )
     is_label = [roles.holds_levels(name) for name in roles.inputs]
     ties = [values for _, values in _structure(rows) if values is not None]
-    copy_of = find_copies(np.column_stack([rows.x, *ties]), rows.y, np.array(is_label + [False] * len(ties)))
+    y = rows.y if rows.label is None else rows.label[:, None].astype(float)
+    copy_of = find_copies(np.column_stack([rows.x, *ties]), y, np.array(is_label + [False] * len(ties)))
     if order == "automatic":
-        rows = replace(rows, group=find_repeats(rows.x, rows.y, np.array(is_label)))
+        rows = replace(rows, group=find_repeats(rows.x, y, np.array(is_label)))
     return replace(rows, copy_of=copy_of)
 
 
@@ -145,7 +159,7 @@ def read_variables(
         column, role = table.column(name, settings), roles.role[name]
         with problems.noting():
             if roles.holds_levels(name):
-                variable, cells = _category(column)
+                variable, cells = _category(column, name in roles.outputs)
             else:
                 variable, cells = _amount(column, settings.dash, role == "output", rows)
             variables.append(replace(variable, role=role) if role in ("time", "group") else variable)
@@ -159,11 +173,11 @@ def read_variables(
     return tuple(variables), values
 
 
-def _category(column: DataColumn) -> tuple[Variable, Floats]:
+def _category(column: DataColumn, target: bool) -> tuple[Variable, Floats]:
     if column.count(Holds.UNSAVED):
         raise column.complaint(Holds.UNSAVED, np.flatnonzero(column.typed.holds == Holds.UNSAVED))
     levels, values = column.levels
-    if len(levels) > limits.LEVELS:
+    if len(levels) > limits.LEVELS and not target:
         raise Problem(
             f"The category {column.name} has {len(levels):,} levels, and the limit is {limits.LEVELS:,}. "
             "Ignore the column, or group its levels.",
@@ -173,14 +187,9 @@ def _category(column: DataColumn) -> tuple[Variable, Floats]:
 
 
 def _amount(column: DataColumn, dash: str, target: bool, rows: Ints) -> tuple[Variable, Floats]:
-    if target and column.kind == "category" and not column.count(*VALUES, Holds.UNSAVED):
-        row = int((column.typed.holds == Holds.TEXT).argmax())
-        raise Problem(
-            f"The target {column.name} holds text, such as {quoted(column.cells[row])} in {column.place(row)}. "
-            "xlnn predicts numbers: choose a column of numbers, or write these as numbers.",
-            column.at(row),
-        )
-    otherwise = "" if target else f", or make {column.name} categorical or ignored"
+    otherwise = f", or make {column.name} categorical or ignored"
+    if target:
+        otherwise = f". If the values are classes, give {column.name} the role classes, or name it in categorical too"
     with Problems() as problems:
         for kind, faulty in column.faults(dash).items():
             if len(faulty := np.intersect1d(faulty, rows, assume_unique=True)):

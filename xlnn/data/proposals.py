@@ -16,7 +16,7 @@ from xlnn.reading.labels import heading_key, listed
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
-Role = Literal["input", "categorical", "output", "time", "group", "weight", "partition", "ignored"]
+Role = Literal["input", "categorical", "output", "classes", "time", "group", "weight", "partition", "ignored"]
 
 _ID = re.compile(
     r"(?i:(^|[\W_])(id|uid|guid|uuid|key|identifier)($|[\W_]))|[a-z](ID|Id)$|^PID$"
@@ -37,6 +37,12 @@ def of_an_input(table: DataTable, column: DataColumn, settings: Settings) -> tup
     if _is_category(table, column, settings) and not column.has_units:
         return "categorical", _mixed(column)
     return "input", ""
+
+
+def is_text(table: DataTable, heading: str, settings: Settings) -> bool:
+    """Whether an output is a set of classes by itself. Numbers with a few typos, or with a unit, are not."""
+    column = table.column(heading, settings)
+    return column.kind == "category" and not column.has_units
 
 
 def is_learnable(column: DataColumn, role: Role, rows: Ints) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 from xlnn.settings.data import NOT_AN_INPUT
 
-__all__ = ["ROLE_SETTINGS", "Role", "Roles", "assign_roles", "role_settings"]
+__all__ = ["OUTPUT_ROLES", "ROLE_SETTINGS", "Role", "Roles", "assign_roles", "role_settings"]
 
 ROLE_SETTINGS: dict[str, Role] = {
     "inputs": "input",
@@ -34,6 +34,8 @@ ROLE_SETTINGS: dict[str, Role] = {
 """The settings that name columns, each with the role that it gives them. A later one overrules an earlier one."""
 SINGLE_ROLES: tuple[Role, ...] = ("partition", "time", "group", "weight")
 """Only one column can have each of these."""
+OUTPUT_ROLES: tuple[Role, ...] = ("output", "classes")
+"""The second is that of a column that is named in both target and categorical."""
 _ALSO_INPUTS = ("time", "group")
 
 
@@ -45,6 +47,8 @@ class Roles:
     """Why, for each proposal that is not plain: words that follow "because"."""
     unused: set[str]
     """A time or a group that only decides which rows are held out, and is not an input."""
+    of_text: set[str] = field(default_factory=set)
+    """The outputs that hold text, and so are classes by themselves."""
 
     def having(self, *roles: Role) -> tuple[str, ...]:
         return tuple(heading for heading, role in self.role.items() if role in roles)
@@ -57,8 +61,12 @@ class Roles:
     def inputs(self) -> tuple[str, ...]:
         return tuple(name for name in self.having("input", "categorical", "time", "group") if name not in self.unused)
 
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self.having(*OUTPUT_ROLES)
+
     def holds_levels(self, heading: str) -> bool:
-        return self.role[heading] in ("categorical", "group")
+        return self.role[heading] in ("categorical", "group", "classes") or heading in self.of_text
 
     def gaps(self, table: DataTable, settings: Settings, heading: str) -> Bools:
         return table.column(heading, settings).gaps(settings.dash, self.holds_levels(heading))
@@ -68,7 +76,7 @@ class Roles:
         usable = np.ones(len(table), bool)
         for rows in table.not_records.values():
             usable[rows] = False
-        for heading in (*self.having("output"), *(self.inputs if settings.missing == "drop" else ())):
+        for heading in (*self.outputs, *(self.inputs if settings.missing == "drop" else ())):
             usable &= ~self.gaps(table, settings, heading)
         if weight := self.the("weight"):
             usable &= table.column(weight, settings).amounts(settings.dash) != 0
@@ -103,7 +111,8 @@ def role_settings(roles: Mapping[str, Role | None]) -> dict[str, Any]:
     """The same roles, as the values of ROLE_SETTINGS."""
     values: dict[str, Any] = {}
     for key, role in ROLE_SETTINGS.items():
-        names = tuple(name for name in roles if roles[name] == role)
+        alike = (role, "classes") if role in ("output", "categorical") else (role,)
+        names = tuple(name for name in roles if roles[name] in alike)
         values[key] = next(iter(names), None) if role in SINGLE_ROLES else names
     return values
 
@@ -125,6 +134,7 @@ def assign_roles(
             problems.add(f"Only one column can have the role {role}, and {listed(names)} have it. Change the others.")
     roles = Roles({name: role or "ignored" for name, role in chosen.items()}, {}, _unused(chosen, settings))
     free = [table.column(name, settings) for name, role in chosen.items() if role is None]
+    roles.of_text.update(name for name in roles.having("output") if proposals.is_text(table, name, settings))
     for name in roles.having("input"):
         roles.role[name], reason = proposals.of_an_input(table, table.column(name, settings), settings)
         if reason and not saved.get(name):
@@ -157,6 +167,10 @@ def _chosen(
     for key, role in ROLE_SETTINGS.items():
         if key in flags and (not getattr(settings, key) or key not in ("ignore", "categorical")):
             becomes[role] = "ignored" if role == "partition" else None
+    if "target" in flags:
+        becomes["classes"] = None
+    elif "categorical" in becomes:
+        becomes["classes"] = "output"
     if "inputs" in flags:
         becomes |= {"categorical": None} if settings.inputs else {"ignored": None}
     chosen = {name: becomes.get(saved.get(name), saved.get(name)) for name in table.headings}
@@ -167,6 +181,11 @@ def _chosen(
             kept = {"input": ("categorical", *_ALSO_INPUTS), "categorical": ("group",), "ignored": _ALSO_INPUTS}
             stays = saved.get(name) in kept.get(role, ()) and (saved[name] == "categorical" or chosen[name])
             chosen[name] = saved[name] if stays else role
+    kept_outputs = () if "target" in flags else role_settings(saved)["target"]
+    for name in chosen.keys() & {*settings.target, *kept_outputs}:
+        was_classes = saved.get(name) == "classes" and "categorical" not in becomes
+        if chosen[name] in ("output", "categorical") and (name in settings.categorical or was_classes):
+            chosen[name] = "classes"
     for name, (coding, *_) in settings.coding.items():
         if coding == NOT_AN_INPUT and chosen[name] in (None, "input", "categorical"):
             chosen[name] = "ignored"

@@ -1,7 +1,7 @@
 """Which rows are held out from which: the partition, and every fold within it.
 
 Whatever holds rows out gets them here, so three rules hold everywhere. Rows with a time are judged from earlier rows
-only. A group stays on one side. So do the copies of a row.
+only. A group stays on one side. So do the copies of a row. Within those rules, a rare class is on every side.
 """
 
 import math
@@ -50,6 +50,13 @@ def partition(rows: Rows, order: str, settings: Settings) -> Ints:
     """Each row's position in PARTITIONS. `order` is a value of partition_order."""
     if order == "time":
         return _cut(_time_ranks(rows), settings.partition)
+    parts = _drawn(rows, order, settings)
+    if order == "sequential":
+        return parts
+    return _with_every_class(rows, parts, settings.partition, np.random.default_rng(settings.partition_seed))
+
+
+def _drawn(rows: Rows, order: str, settings: Settings) -> Ints:
     if order == "group":
         keys = random_keys(rows.unit_count, settings.partition_seed)
         return _cut(np.argsort(np.argsort(keys, kind="stable"))[rows.units], settings.partition)
@@ -62,6 +69,20 @@ def partition(rows: Rows, order: str, settings: Settings) -> Ints:
         originals, kinds = np.unique(rows.copy_of, return_inverse=True)
         return draw_parts(len(originals), settings)[kinds]
     return draw_parts(len(rows), settings)[rows.copy_of]
+
+
+def _with_every_class(rows: Rows, parts: Ints, shares: Sequence[float], rng: np.random.Generator) -> Ints:
+    """A class is dealt out afresh if chance gave some part less than half its due. The rarest comes last."""
+    if rows.label is None:
+        return parts
+    parts, due = parts.copy(), np.divide(shares, sum(shares))
+    for label in np.argsort(-np.bincount(rows.label), kind="stable"):
+        units, firsts = np.unique(rows.units[rows.label == label], return_index=True)
+        found = np.bincount(parts[rows.label == label][firsts], minlength=len(shares))
+        if (found < due * len(units) / 2).any():
+            moved = np.isin(rows.units, units)
+            parts[moved] = _cut(rng.permutation(len(units)), shares)[np.searchsorted(units, rows.units[moved])]
+    return parts
 
 
 def random_keys(n: int, seed: int) -> Ints:
@@ -109,8 +130,21 @@ def fold_of_row(rows: Rows, count: int, rng: np.random.Generator | None) -> Ints
     if rows.time is not None:
         stretches = _cut(_time_ranks(rows), [_EARLIEST, *[(1 - _EARLIEST) / count] * count])
         return np.unique(stretches, return_inverse=True)[1] + NEVER
-    of_row = np.unique(_cut(_unit_ranks(rows, rng), [1] * count), return_inverse=True)[1]
+    of_row = _cut(_unit_ranks(rows, rng), [1] * count)
+    if rng is not None and rows.label is not None and rows.group is None:
+        of_row = _dealt(rows, count, rng)
+    elif rng is not None:
+        of_row = _with_every_class(rows, of_row, [1] * count, rng)
+    of_row = np.unique(of_row, return_inverse=True)[1]
     return of_row if of_row.any() else of_row + NEVER
+
+
+def _dealt(rows: Rows, count: int, rng: np.random.Generator) -> Ints:
+    """One class after another, like cards. Copies have one class, and go together."""
+    assert rows.label is not None
+    labels = np.empty(rows.unit_count, np.intp)
+    labels[rows.units] = rows.label
+    return np.asarray(np.argsort(np.lexsort([rng.random(len(labels)), labels]))[rows.units] % count)
 
 
 def learns_from(rows: Rows, of_row: Ints, fold: int | Ints) -> Bools:
@@ -123,17 +157,22 @@ def folds(rows: Rows, count: int, rng: np.random.Generator | None) -> Folds:
     return Folds(of_row, learns_from(rows, of_row, np.arange(of_row.max() + 1)[:, None]))
 
 
-def dealt_folds(rows: int, judged: int, count: int) -> Folds:
+def dealt_folds(rows: int, judged: int, count: int, label: Ints | None = None) -> Folds:
     """For independent rows that are in random order already: the first `judged` are dealt out like cards."""
     of_row = np.where(np.arange(rows) < judged, np.arange(rows) % count, NEVER)
+    if label is not None:
+        of_row[np.argsort(label[:judged], kind="stable")] = of_row[:judged].copy()
     return Folds(of_row, of_row != np.arange(count)[:, None])
 
 
 def hold_out(rows: Rows, share: float, rng: np.random.Generator) -> tuple[Ints, Ints]:
     """The rows to learn from, and about that share of the rows to predict."""
-    ranks = _unit_ranks(rows, rng) if rows.time is None else _time_ranks(rows)
-    held_out = _cut(ranks, [1 - share, share]) == 1
-    return np.flatnonzero(~held_out), np.flatnonzero(held_out)
+    shares = [1 - share, share]
+    if rows.time is None:
+        parts = _with_every_class(rows, _cut(_unit_ranks(rows, rng), shares), shares, rng)
+    else:
+        parts = _cut(_time_ranks(rows), shares)
+    return np.flatnonzero(parts == 0), np.flatnonzero(parts == 1)
 
 
 def bootstrap(rows: Rows, rng: np.random.Generator) -> tuple[Ints, Ints]:

@@ -28,6 +28,8 @@ class Architecture:
     output_activation: str = "linear"
     hidden_bias: bool = True
     output_bias: bool = True
+    log_loss: bool = False
+    """Whether a sigmoid or softmax output gives the probabilities of classes, and learns by their log loss."""
 
     @classmethod
     def of(cls, network: Network) -> Self:
@@ -101,4 +103,7 @@ class Architecture:
         if hidden:
             output.weights[:] = rng.normal(0, 0.25 / np.sqrt(len(spread)), output.weights.shape) / spread[:, None]
         output.bias[:] = (y.mean(axis=0) if output.activation == "linear" else 0.0) - center @ output.weights
+        if self.log_loss:
+            shares = y.mean(axis=0).clip(1e-3, 1 - 1e-3)
+            output.bias[:] += np.log(shares if y.shape[1] > 1 else shares / (1 - shares))
         return w

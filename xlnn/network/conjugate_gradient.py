@@ -4,7 +4,7 @@ import numpy as np
 
 from xlnn.arrays import Floats
 from xlnn.network.architecture import Architecture
-from xlnn.network.gradients import Epoch, Trainer, errors_and_gradient, squared_sum
+from xlnn.network.gradients import Epoch, Trainer, deviance, errors_and_gradient
 
 _TRIES = 25
 
@@ -12,7 +12,7 @@ _TRIES = 25
 def conjugate_gradient(
     architecture: Architecture, w: Floats, x: Floats, y: Floats, bayesian: bool = True, weight: Floats | None = None
 ) -> Trainer:
-    """Lowers (SSE + λ·|w|²) / 2n.
+    """Lowers (deviance + λ·|w|²) / 2n.
 
     With `bayesian`, λ is twice MacKay's γ·MSE / |w|². Without JᵀJ to count the weights that the rows determine, γ is
     taken as p·n / (p + n).
@@ -21,14 +21,14 @@ def conjugate_gradient(
 
     def measure(w: Floats) -> tuple[Floats, float, Floats]:
         errors, gradient = errors_and_gradient(architecture, architecture.network(w), x, y, weight=weight)
-        return errors, squared_sum(errors, weight) / (2 * len(x)), gradient
+        return errors, deviance(architecture, errors, weight) / (2 * len(x)), gradient
 
     errors, loss, data_slope = measure(w)
     direction, last_slope, length = np.zeros_like(w), np.zeros_like(w), 1.0
     strength = 0.01 * float(y.var(axis=0).mean())
     determined = len(w) * y.size / (len(w) + y.size)
     while True:
-        size, mse = float(w * ~architecture.is_bias @ w), 2 * loss / y.shape[1]
+        size, mse = float(w * ~architecture.is_bias @ w), 1.0 if architecture.log_loss else 2 * loss / y.shape[1]
         # Early on, what is not yet fitted looks like noise; a λ that rose at once would flatten the network for good.
         strength = min(1.1 * strength, 2 * determined * mse / size if size else strength)
         penalty = strength * penalized

@@ -39,6 +39,16 @@ def squared_sum(errors: Floats, weight: Floats | None) -> float:
     return float(np.vdot(errors, errors if weight is None else errors * weight[:, None]))
 
 
+def log_losses(errors: Floats) -> Floats:
+    """(rows, 1). The largest of a row's errors is what its own class's probability lacks to 1."""
+    return np.asarray(-np.log(np.maximum(1 - np.abs(errors).max(axis=1, keepdims=True), 1e-15)))
+
+
+def deviance(architecture: Architecture, errors: Floats, weight: Floats | None) -> float:
+    """Twice the loss, summed over the rows: the squared error, or twice the log loss."""
+    return squared_sum(np.sqrt(2 * log_losses(errors)) if architecture.log_loss else errors, weight)
+
+
 def layer_values(network: Network, x: Floats) -> list[Floats]:
     """`x`, then each layer's (rows, neurons) values, stored neuron by neuron so that sums run along the long axis."""
     values = [x]
@@ -62,7 +72,7 @@ def errors_and_gradient(
     tolerance: float = 0.0,
     weight: Floats | None = None,
 ) -> tuple[Floats, Floats]:
-    """The (rows, outputs) errors, and the flat gradient of half the squared error, averaged over the rows.
+    """The (rows, outputs) errors, and the flat gradient of half the deviance, averaged over the rows.
 
     A row with no error larger than `tolerance` counts as having none.
     """
@@ -76,7 +86,8 @@ def errors_and_gradient(
             delta = delta * weight[rows, None]
         for layer in reversed(range(len(network))):
             weights, biases = architecture.places[layer]
-            delta = _BACK_THROUGH[network[layer].activation](values[layer + 1], delta, 1)
+            if layer < len(network) - 1 or not architecture.log_loss:
+                delta = _BACK_THROUGH[network[layer].activation](values[layer + 1], delta, 1)
             flat[weights] += (values[layer].T @ delta).ravel()
             if architecture.biased[layer]:
                 flat[biases] += delta.sum(axis=0)

@@ -50,7 +50,7 @@ def per_record(
     table, place = np.array(layers, np.intp), np.concatenate(places)
     padded, step, a, delta = map(_aligned_zeros, (weights_end, weights_end, values_end, values_end))
 
-    run = partial(_sweep, table, real, padded, step, a, delta, x, y)
+    run = partial(_sweep, table, architecture.log_loss, real, padded, step, a, delta, x, y)
     met = np.empty_like(y)
 
     def sweep(w: Floats, order: Ints, rate: float) -> None:
@@ -120,6 +120,7 @@ def _back_through(kind: int, a: Any, d: Any) -> Any:
 @_compiled
 def _sweep(
     layers: Ints,
+    log_loss: bool,
     real: Floats,
     w: Floats,
     step: Floats,
@@ -140,6 +141,8 @@ def _sweep(
     """
     inputs, last = x.shape[1], len(layers) - 1
     first_neurons, first_kind = layers[0, 2], layers[0, 4]
+    # With the log loss, the errors are the slopes by the output's sums already.
+    first_back = _LINEAR if log_loss and not last else first_kind
     out, outputs, out_kind = layers[last, 1], layers[last, 2], layers[last, 4]
     for turn, row in enumerate(order):
         # Rows in random order come from far away in memory, so ask for them in good time.
@@ -173,7 +176,7 @@ def _sweep(
             powers = a[out : out + outputs].sum()
             for j in range(outputs):
                 a[out + j] /= powers
-                shared += a[out + j] * (a[out + j] - y[row, j])
+                shared += 0.0 if log_loss else a[out + j] * (a[out + j] - y[row, j])
         worst = 0.0
         for j in range(outputs):
             error = errors[turn, j] = a[out + j] - y[row, j]
@@ -183,8 +186,9 @@ def _sweep(
 
         for layer in range(last, 0, -1):
             at, own, neurons, source = layers[layer, 0], layers[layer, 1], layers[layer, 2], layers[layer - 1, 1]
+            kind = _LINEAR if log_loss and layer == last else layers[layer, 4]
             for j in range(neurons):
-                d, k = _back_through(layers[layer, 4], a[own + j], delta[own + j]), at + j * (own - source + WIDTH)
+                d, k = _back_through(kind, a[own + j], delta[own + j]), at + j * (own - source + WIDTH)
                 for i in range(0, own - source, WIDTH):
                     back = d * load(w, k + i)
                     store(delta, source + i, back + load(delta, source + i) if j else back)
@@ -195,7 +199,7 @@ def _sweep(
                     step[k + own - source] = momentum * step[k + own - source] - rate * d
                     w[k + own - source] += step[k + own - source]
         for j in range(0, first_neurons, WIDTH):
-            pull = -rate * _back_through(first_kind, load(a, j), load(delta, j)) * load(real, j)
+            pull = -rate * _back_through(first_back, load(a, j), load(delta, j)) * load(real, j)
             for i in range(inputs):
                 k = j * inputs + i * WIDTH
                 change = momentum * load(step, k) + (x[row, i] * pull + _TINY)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from xlnn.arrays import Floats
-from xlnn.network.gradients import Epoch, Trainer
+from xlnn.network.gradients import Epoch, Trainer, log_losses
 from xlnn.progress import Progress
 from xlnn.settings import Settings
 
@@ -32,6 +32,8 @@ class History:
     """The setting that ended training, or converged, diverged or interrupted."""
     squares: dict[int, Floats] = field(default_factory=dict)
     """By epoch: the (partitions, outputs) mean squared errors, in rescaled units; training, then any validation."""
+    null: float = 0.0
+    """The training rows' loss when their mean is guessed."""
     last: deque[tuple[int, Floats]] = field(default_factory=lambda: deque(maxlen=LAST_STATES))
 
 
@@ -50,16 +52,19 @@ class Stopping:
     """By the clock on the wall, which worker processes share."""
     weights: tuple[Floats | None, Floats | None] = None, None
     """How much each training row, and each validation row, counts."""
+    log_loss: bool = False
+    """Whether the log loss takes the place of the squared error."""
 
     def run(self, trainer: Trainer, start: Epoch, start_counts: bool, progress: Progress) -> History:
         settings = self.settings
         on_validation = settings.error_partition == "validation"
         watched = self.validation_y if on_validation else self.y
         weight = self.weights[on_validation]
-        null = float(_mean_squares(watched - np.average(self.y, 0, self.weights[0]), weight).mean())
-        variance = float(_mean_squares(watched - np.average(watched, 0, weight), weight).mean())
+        null = float(self.losses(np.average(self.y, 0, self.weights[0]) - watched, weight).mean())
+        variance = float(self.losses(np.average(watched, 0, weight) - watched, weight).mean())
         history, epoch, state, previous = History(start.weights), 0, start, np.inf
         ceiling = _DIVERGED * max(float(np.mean(start.errors**2)), float(self.y.var(axis=0).mean()), 1e-12)
+        history.null = float(self.losses(self.y.mean(axis=0) - self.y, None).mean())
         try:
             while True:
                 squares = self._squares(state)
@@ -107,7 +112,11 @@ class Stopping:
         errors = [state.errors]
         if len(self.validation_y):
             errors.append(self.validation_outputs(state.weights) - self.validation_y)
-        return np.array(list(map(_mean_squares, errors, self.weights)))
+        return np.array(list(map(self.losses, errors, self.weights)))
+
+    def losses(self, errors: Floats, weight: Floats | None) -> Floats:
+        """The mean squared error of each output, or the one log loss."""
+        return _mean_squares(np.sqrt(log_losses(errors)) if self.log_loss else errors, weight)
 
     def _acceptable(self, errors: Floats) -> bool:
         limit = self.settings.acceptable_error

@@ -11,7 +11,7 @@ from xlnn.data.dataset import Variable
 from xlnn.model import Member, Model
 from xlnn.network.layers import Layer
 from xlnn.problems import Problem
-from xlnn.reading.labels import heading_key
+from xlnn.reading.labels import heading_key, listed, quoted
 
 
 def align(model: Model, inputs: Sequence[Variable], targets: Sequence[Variable]) -> Model:
@@ -24,15 +24,26 @@ def align(model: Model, inputs: Sequence[Variable], targets: Sequence[Variable])
             f"The stored model was trained on other inputs than the table has now: see {', '.join(differing[:10])}. "
             "Give the columns their earlier roles, or train afresh."
         )
-    if set(map(_key, model.targets)) != set(map(_key, targets)):
+    before, now = list(map(_target_key, model.targets)), list(map(_target_key, targets))
+    if set(before) != set(now):
         raise Problem(
-            f"The stored model predicts {', '.join(target.name for target in model.targets)}, but the output is now "
-            f"{', '.join(target.name for target in targets)}. Give the columns their earlier roles, or train afresh."
+            f"The stored model predicts {_described(model.targets)}, but the output is now {_described(targets)}. "
+            "Give the columns their earlier roles, or train afresh."
         )
     features = (item._replace(input=columns[_key(model.coding.inputs[item.input])]) for item in model.coding.features)
     ordered = (_with_levels(stored[_key(item)], item.levels) for item in inputs)
     model = replace(model, coding=replace(model.coding, inputs=tuple(ordered), features=tuple(features)), typical=None)
-    return _with_targets(model, np.array([[*map(_key, model.targets)].index(_key(target)) for target in targets]))
+    return _with_targets(model, np.array(list(map(before.index, now))))
+
+
+def _target_key(target: Variable) -> tuple[str, ...]:
+    return heading_key(target.name), *(target.levels if target.kind == "category" else ())
+
+
+def _described(targets: Sequence[Variable]) -> str:
+    if targets[0].kind == "category":
+        return f"{targets[0].name} as one of {listed((quoted(target.levels[0]) for target in targets), 12)}"
+    return ", ".join(target.name for target in targets)
 
 
 def _with_targets(model: Model, order: Ints) -> Model:

@@ -12,15 +12,16 @@ from xlnn.data.coding import Tested
 from xlnn.data.dataset import PARTITIONS, Dataset, Rows
 from xlnn.data.splits import hold_out
 from xlnn.model import Assessment, Model
-from xlnn.output_kind import kind_of
+from xlnn.output_kind import Classes, kind_of
 from xlnn.parallel import on_one_thread
 from xlnn.problems import Problem
 from xlnn.progress import Progress, quiet, stage
 from xlnn.settings import Settings
 from xlnn.training.automatic.rounding import on_rounded_rows
 from xlnn.training.automatic.train import train_automatic
+from xlnn.training.calibration import calibrated
 from xlnn.training.groups import group_input, of_known_groups, train_for_groups
-from xlnn.training.intervals import with_intervals
+from xlnn.training.intervals import with_intervals, without_intervals
 from xlnn.training.manual.train import train_manual
 from xlnn.training.many_levels import on_level_effects
 from xlnn.training.task import OutOfFold, Task, Trained
@@ -44,7 +45,9 @@ class Fitted:
     model: Model
     """The model to store and use: the trained one or, with `refit`, one trained again on all rows."""
     by_group: tuple[Floats, Floats] | None
-    """Where groups are held out: each target's out-of-fold RMSE for a group that the model knows, and for a new one."""
+    """Where groups are held out: each target's out-of-fold RMSE for a group that the model knows, and for a new one.
+
+    For classes, each has the log loss in its place."""
     seconds: float
 
     @property
@@ -94,7 +97,11 @@ def train(task: Task) -> Trained:
         model = replace(model, targets=tuple(targets))
     low, high = np.array([(target.low, target.high) for target in model.targets]).T
     errors = [each._replace(predicted=each.predicted.clip(low, high)) for each in trained.out_of_fold]
-    if task.intervals and errors:
+    if model.classes and task.settings.epochs:
+        model, errors = calibrated(model, model.classes, errors)
+    if task.intervals and model.gives_classes and not model.intervals:
+        model = without_intervals(model, task.training, task.seed)
+    elif task.intervals and errors:
         model = with_intervals(model, errors, task.training, task.seed)
     return replace(trained, model=model, out_of_fold=errors)
 
@@ -144,7 +151,9 @@ def fit_dataset(
         "Fingerprint": fingerprint(dataset, steps[-1]),
     }
     model = _with_record(stored.model, tested_by, held_out.get("test") or held_out.get("validation"))
-    model = replace(model, facts=facts, typical=typical_rows(dataset.inputs, learned.x, learned.units))
+    model = replace(
+        model, facts=facts | dict(model.facts), typical=typical_rows(dataset.inputs, learned.x, learned.units)
+    )
     by_group = None
     if dataset.group and not first.interrupted:
         by_group = on_one_thread(_by_group, replace(task, progress=quiet), stored)
@@ -201,12 +210,28 @@ def _with_record(model: Model, tested: Trained, held_out: Rows | None) -> Model:
     deviation = np.sqrt(np.average((y - np.average(y, 0, weight)) ** 2, 0, weight))
     figures = np.array([errors.rmse, np.average(y - errors.predicted, 0, weight), deviation, coverage]).T
     records = [Tested(len(y), *its.tolist()) if np.isfinite(its).all() else None for its in figures]
-    return replace(model, targets=tuple(replace(t, tested=its) for t, its in zip(model.targets, records, strict=True)))
+    targets = tuple(replace(target, tested=its) for target, its in zip(model.targets, records, strict=True))
+    return replace(model, targets=targets, facts=_class_facts(model.classes, errors) if model.classes else {})
+
+
+def _class_facts(classes: Classes, errors: OutOfFold) -> dict[str, str]:
+    y, weight = errors.rows.y, errors.rows.weight
+    figures = {
+        "Accuracy": np.average(classes.likeliest(y) == classes.likeliest(errors.predicted), weights=weight),
+        "Accuracy of guessing": np.average(classes.probabilities(y), 0, weight).max(),
+        "Log loss": classes.error(y, errors.predicted, weight),
+    }
+    return {"Tested rows": str(len(y))} | {name: f"{value:.6g}" for name, value in figures.items()}
 
 
 def _by_group(task: Task, stored: Trained) -> tuple[Floats, Floats] | None:
+    def error(of: OutOfFold) -> Floats:
+        if task.targets[0].kind != "category" or not task.classes:
+            return of.rmse
+        return np.full(len(task.targets), task.classes.error(of.rows.y, of.predicted, of.rows.weight))
+
     if len(stored.out_of_fold) == 2:
-        return stored.out_of_fold[0].rmse, stored.out_of_fold[1].rmse
+        return error(stored.out_of_fold[0]), error(stored.out_of_fold[1])
     if task.training.group is None or task.training.time is not None or not stored.out_of_fold:
         return None
     # The group is not an input, yet the other inputs may tell the groups apart.
@@ -215,7 +240,7 @@ def _by_group(task: Task, stored: Trained) -> tuple[Floats, Floats] | None:
         return None
     model = train(replace(task, training=task.training.take(learned), intervals=False)).model
     known = OutOfFold(task.training.take(unseen), model.predict(task.training.x[unseen]))
-    return known.rmse, stored.out_of_fold[0].rmse
+    return error(known), error(stored.out_of_fold[0])
 
 
 def fingerprint(dataset: Dataset, rows: Ints) -> str:
@@ -223,6 +248,6 @@ def fingerprint(dataset: Dataset, rows: Ints) -> str:
 
     Single precision, because a spreadsheet program may round the last digits when it saves.
     """
-    y = dataset.y[np.ix_(rows, np.argsort([target.name.lower() for target in dataset.targets]))]
+    y = dataset.y[np.ix_(rows, np.argsort([target.name.lower() for target in dataset.targets], kind="stable"))]
     digest = hashlib.sha256(dataset.records[rows].astype("<i8").tobytes() + y.astype("<f4").tobytes())
     return "#" + digest.hexdigest()[:16]

@@ -56,6 +56,13 @@ def with_intervals(model: Model, errors: Sequence[OutOfFold], training: Rows, se
     return with_novelty(model, training, np.outer(ndtri((1 + LEVELS) / 2), far), seed)
 
 
+def without_intervals(model: Model, training: Rows, seed: int) -> Model:
+    """For classes, whose probabilities say how sure they are. Only the novelty is measured."""
+    levels = LEVELS[[0, -1]]
+    model = replace(model, intervals=Intervals(levels, ()))
+    return with_novelty(model, training, np.zeros((len(levels), len(model.targets))), seed)
+
+
 def _spread(model: Model, errors: OutOfFold, horizon: int | None) -> Spread:
     """`horizon` is the coded input that says how far beyond the last training time a row is."""
     usable = np.flatnonzero(np.isfinite(errors.predicted).all(axis=1))
@@ -63,7 +70,8 @@ def _spread(model: Model, errors: OutOfFold, horizon: int | None) -> Spread:
     rows, predicted = errors.rows.take(usable), errors.predicted[usable]
     center, scale = np.array([(target.center, target.scale) for target in model.targets]).T
     signed = (rows.y - predicted) / scale
-    seen = np.hstack([model.coding.apply(rows.x), (predicted - center) / scale])
+    sums = model.classes.sums(predicted) if model.classes else (predicted - center) / scale
+    seen = np.hstack([model.coding.apply(rows.x), sums])
     columns, middles, slopes = _steps(model, seen, np.sqrt(np.mean(signed**2, axis=0)))
     hidden = ACTIVATIONS["tanh"]((seen[:, columns] - middles) * slopes)
     clusters = _clusters(rows)

@@ -9,6 +9,7 @@ import numpy as np
 from xlnn.arrays import Floats
 from xlnn.data.dataset import Rows, Variable
 from xlnn.model import Model
+from xlnn.output_kind import Classes, classes_of
 from xlnn.progress import Progress, quiet
 from xlnn.settings import Settings
 
@@ -26,6 +27,10 @@ class Task:
     """For `start_from`: the stored model, or a table of weights with a row a neuron, padded with NaN."""
     intervals: bool = True
     progress: Progress = quiet
+
+    @property
+    def classes(self) -> Classes | None:
+        return classes_of(self.targets)
 
 
 class OutOfFold(NamedTuple):
@@ -54,7 +59,7 @@ class Listing(NamedTuple):
 
 @dataclass(frozen=True)
 class Log:
-    """The MSE after each of `epochs`, in the target's own units, averaged over the targets."""
+    """The MSE after each of `epochs`, in the target's own units, averaged over the targets; or else the log loss."""
 
     epochs: Sequence[int]
     errors: Mapping[str, Sequence[float]]
@@ -63,6 +68,7 @@ class Log:
     """The epoch whose weights were kept."""
     subject: str
     """In a sentence, whose errors these are."""
+    is_log_loss: bool = False
 
 
 @dataclass(frozen=True)

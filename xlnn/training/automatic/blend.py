@@ -14,16 +14,18 @@ _DOUBT = 2.0
 
 
 def blend(errors: Floats, averaged: Bools, costs: Floats, rng: np.random.Generator) -> Floats:
-    """`errors` is (rows, candidates). The weights are non-negative and sum to 1; one too small to matter is 0.
+    """The weights are non-negative and sum to 1; one too small to matter is 0.
 
-    `costs` are the candidates' sizes, as shares of the model's budget.
+    `errors` is (rows, candidates) or (rows, classes, candidates). `costs` are the candidates' sizes, as shares of the
+    model's budget.
 
     The best weights for a few hundred rows follow their chance features, so this is the mean of the best weights over
     random reweightings of the rows (the Bayesian bootstrap; Rubin 1981). A penalty on straying from the best blend
     spreads the weight over candidates that are about as good. One that is `averaged` over its folds is spared it:
     one network made each of its errors, and their mean will stray less.
     """
-    rows = rng.exponential(size=(_DRAWS, len(errors)))
+    rows = rng.exponential(size=(_DRAWS, len(errors))).repeat(errors[0].size // len(costs), axis=1)
+    errors = errors.reshape(-1, len(costs))
     moments = np.array([errors.T * draw @ errors for draw in rows])
     best = errors @ _least_on_simplex(moments.mean(axis=0, keepdims=True))[0]
     moments += np.diag(_DOUBT * ~averaged * ((errors - best[:, None]) ** 2).sum(axis=0))

@@ -10,7 +10,11 @@ import numpy as np
 from xlnn.arrays import Floats, Ints, Singles
 from xlnn.data.splits import Folds, dealt_folds
 from xlnn.network.layers import Network, forward
+from xlnn.network.logistic import logistic
 from xlnn.network.ridge import Ridge, ridge
+from xlnn.output_kind import LINEAR, Link
+
+_LOGISTIC_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class Design:
 
     A number input is there three times: as it is, with its tails drawn in, and cut into linear pieces.
     Every other input is there once, and belongs to each of the four views.
+
+    A target, and whatever predicts it, is (rows,), or (rows, classes) if there are more than two classes.
     """
 
     x: Singles
@@ -39,6 +45,9 @@ class Design:
     """Whether each fold learns from earlier rows only."""
     held_in_time: Singles | None = None
     """For rows with a time: the judged rows, each with its trend held where its fold's rows to learn from end."""
+    link: Link = LINEAR
+    """For classes, every prediction is this link's sum, and is judged by its log loss."""
+    label: Ints | None = None
 
     @property
     def judged_x(self) -> Singles:
@@ -47,12 +56,21 @@ class Design:
 
     def split(self, count: int) -> Folds:
         """The folds of tied rows, or else `count` folds."""
-        return self.folds or dealt_folds(len(self.x), self.judged, count)
+        return self.folds or dealt_folds(len(self.x), self.judged, count, self.label)
 
-    def mse(self, held_out: Floats, y: Floats) -> float:
-        """Of the judged rows."""
+    def loss(self, held_out: Floats, y: Floats) -> float:
+        """Of the judged rows: the mean squared error, or the log loss."""
         weight = None if self.weight is None else self.weight[: self.judged]
-        return float(np.average((held_out - y[: self.judged]) ** 2, weights=weight))
+        return float(np.average(self.link.losses(held_out, y[: self.judged]), weights=weight))
+
+    def share_of_error(self, share_of_loss: float) -> float:
+        """By what share the error grows with the loss. For amounts, the error is the loss's root."""
+        return float((1 + share_of_loss) ** 0.5 - 1) if self.link is LINEAR else share_of_loss
+
+    def logistic(self, x: Singles, y: Floats, unseen: Singles | None, penalties: Floats) -> Ridge:
+        """`x` and `unseen` stand for the design's rows and for `held_in_time`."""
+        folds, y = self.split(_LOGISTIC_FOLDS), y[: len(x)].reshape(len(x), -1)
+        return logistic(x, y, self.judged, *folds, penalties, weight=self.weight, unseen=unseen)
 
     def ridge(self, view: slice | Ints, y: Floats, weight: Floats | None) -> Ridge:
         return ridge(self.x, y, self.judged, view, weight=weight, folds=self.folds, unseen=self.held_in_time)
@@ -72,14 +90,19 @@ class Design:
         return np.arange(self.x.shape[1])[view]
 
 
+def as_target(outputs: Floats) -> Floats:
+    """(rows, outputs) in the shape of a target."""
+    return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+
 class Part(NamedTuple):
-    """A network with one output, and the columns that it takes."""
+    """A network, and the columns that it takes."""
 
     network: Network
     uses: Ints
 
     def __call__(self, x: Singles | Floats) -> Floats:
-        return forward(self.network, x[:, self.uses].astype(float))[:, 0]
+        return as_target(forward(self.network, x[:, self.uses].astype(float)))
 
 
 @dataclass(frozen=True)

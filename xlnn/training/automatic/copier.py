@@ -1,6 +1,7 @@
 """Small copies of the best blend, each with what it would cost.
 
-A copy that differs from the blend by d, on rows that it was not shown, turns an error of e into about √(e² + d²).
+A copy that differs from the blend by d, on rows that it was not shown, turns an error of e into about √(e² + d²). For
+classes, it adds its divergence from the blend to the log loss.
 """
 
 from collections.abc import Callable
@@ -11,7 +12,8 @@ import numpy as np
 
 from xlnn.arrays import Floats, Ints
 from xlnn.network.layers import Layer, forward
-from xlnn.training.automatic.candidate import Option, Watch
+from xlnn.output_kind import LINEAR
+from xlnn.training.automatic.candidate import Option, Watch, as_target
 from xlnn.training.automatic.design import Coded
 from xlnn.training.automatic.imitate import CopyPlan, imitation
 from xlnn.training.automatic.made_rows import RowMaker
@@ -28,19 +30,22 @@ class Copier:
 
     def __init__(self, coded: Coded, y: Floats, best: Option, signs: Floats, rng: np.random.Generator) -> None:
         self._coded, self._y, self._best, self._signs, self._rng = coded, y, best, signs, rng
-        self._error = max(coded.design.mse(best.held_out, y), 1e-300)
+        self._error = max(coded.design.loss(best.held_out, y), 1e-300)
         self._columns = np.unique(np.concatenate(list(coded.coarse.values())))
-        self._x, self._said = np.empty((0, len(self._columns)), np.float32), np.empty(0)
+        self._x, self._said = np.empty((0, len(self._columns)), np.float32), best.held_out[:0]
 
     def copy(self, plan: CopyPlan, uses: Ints, watch: Watch) -> Option:
         """It has the blend's out-of-fold predictions, until `with_errors` gives it its own."""
         self._make(_CHECKED_ROWS + min(plan.rows, _MOST_CELLS // len(self._columns)), watch)
         x, said = self._x.take(np.searchsorted(self._columns, uses), axis=1), self._said
-        parts = imitation(x[_CHECKED_ROWS:], said[_CHECKED_ROWS:], uses, self._signs[uses], plan, self._rng, watch)
-        checked = sum(forward(part.network, x[:_CHECKED_ROWS].astype(float))[:, 0] for part in parts)
-        distance = _ON_REAL_ROWS**2 * float(np.mean((checked - said[:_CHECKED_ROWS]) ** 2))
+        design, signs = self._coded.design, self._signs[uses]
+        parts = imitation(x[_CHECKED_ROWS:], said[_CHECKED_ROWS:], uses, signs, plan, design.link, self._rng, watch)
+        checked = np.sum([forward(part.network, x[:_CHECKED_ROWS].astype(float)) for part in parts], axis=0)
+        said, mean = said[:_CHECKED_ROWS], design.link.mean(said[:_CHECKED_ROWS])
+        added = design.link.losses(as_target(checked), mean) - design.link.losses(said, mean)
+        distance = _ON_REAL_ROWS**2 * float(added.mean())
         name = f"a network of {sum(plan.hidden)} hidden neurons" if plan.hidden else "a curve for each input"
-        loss = (1 + distance / self._error) ** 0.5 - 1
+        loss = design.share_of_error(distance / self._error)
         return Option(
             f"{name}, which imitates the best blend", [(part, 1.0) for part in parts], self._best.held_out, loss
         )
@@ -48,13 +53,18 @@ class Copier:
     def with_errors(self, copy: Option) -> Option:
         """The blend's errors, grown by the copy's loss. If that is large, they grow where the copy strays."""
         design = self._coded.design
+        if design.link is not LINEAR:
+            return copy._replace(held_out=copy.held_out + self._strays(copy))
         y = self._y[: design.judged]
         errors, wanted = self._best.held_out - y, self._error * (1 + copy.loss) ** 2
         if copy.loss > _SLIGHT_LOSS:
-            x = self._coded.scaled(self._coded.rows.x[: design.judged])
-            strays = copy.predict(x) - self._best.predict(x)
+            strays = self._strays(copy)
             errors = errors + strays * np.sqrt((wanted - self._error) / (np.mean(strays**2) + 1e-300))
-        return copy._replace(held_out=y + errors * np.sqrt(wanted / (design.mse(y + errors, y) + 1e-300)))
+        return copy._replace(held_out=y + errors * np.sqrt(wanted / (design.loss(y + errors, y) + 1e-300)))
+
+    def _strays(self, copy: Option) -> Floats:
+        x = self._coded.scaled(self._coded.rows.x[: self._coded.design.judged])
+        return copy.predict(x) - self._best.predict(x)
 
     def _make(self, rows: int, watch: Watch) -> None:
         xs, said = [self._x], [self._said]
@@ -84,7 +94,8 @@ class Copier:
 
         def quick(x: Floats) -> Floats:
             x = single(x)
-            return np.asarray(sum(share * forward(network, x[:, uses])[:, 0] for network, uses, share in parts), float)
+            outputs = sum(share * forward(network, x[:, uses]) for network, uses, share in parts)
+            return as_target(np.asarray(outputs, float))
 
         x = self._maker(200)
         return quick if np.mean((quick(x) - self._best.predict(x)) ** 2) < 1e-4 * self._error else self._best.predict

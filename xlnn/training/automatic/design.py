@@ -15,6 +15,7 @@ from xlnn.data.learn_coding import SOFT_DEVIATIONS, learn_coding, softened
 from xlnn.data.splits import NEVER, Folds, folds
 from xlnn.model import Member
 from xlnn.network.layers import Layer, shortened
+from xlnn.output_kind import LINEAR
 from xlnn.training.automatic.calendar import helpful_cycles
 from xlnn.training.automatic.candidate import Design, Part
 from xlnn.training.automatic.efforts import CELLS, Effort, piece_count
@@ -47,15 +48,14 @@ class Coded:
         """Rows, as in a Dataset, on the design's scale."""
         return (self.coding.apply(x) - self.center) * self.gain
 
-    def member(self, part: Part, weight: float, target: int, targets: int, size: float, mean: float) -> Member:
-        """`part` on the features as they are, giving mean + size · its output for one target and 0 for the others."""
+    def member(self, part: Part, weight: float, into: Layer) -> Member:
+        """`part` on the features as they are, and then the linear layer `into`, from its outputs to the model's."""
         layers = list(part.network)
         weights = self.gain[part.uses, None] * layers[0].weights
         if len(layers) > 1:
             weights = shortened(weights)
         layers[0] = Layer(weights, layers[0].bias - self.center[part.uses] @ weights, layers[0].activation)
-        place = np.eye(1, targets, target)
-        layers[-1] = Layer(size * layers[-1].weights @ place, (mean + size * layers[-1].bias) @ place, "linear")
+        layers[-1] = Layer(layers[-1].weights @ into.weights, layers[-1].bias @ into.weights + into.bias, "linear")
         return Member(tuple(layers), part.uses, weight)
 
 
@@ -110,6 +110,8 @@ def code_rows(task: Task, effort: Effort) -> Coded:
         weight=None if rows.weight is None else rows.weight / rows.weight.mean(),
         folds=tied,
         looks_forward=tied is not None and rows.time is not None,
+        link=task.classes.link if task.classes else LINEAR,
+        label=rows.label,
     )
     trend = next((at for at, feature in enumerate(numbers) if base.inputs[feature.input].role == "time"), None)
     if tied is None or rows.time is None or trend is None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from xlnn.arrays import Floats, Ints, Singles
 from xlnn.network.layers import Layer, shortened
+from xlnn.output_kind import LINEAR, Link
 from xlnn.training.automatic.candidate import Part, Watch
 from xlnn.training.automatic.families.stacked import Stack, StackPlan, initialize, train_stack
 
@@ -18,6 +19,7 @@ _BATCH = 256
 _RATE, _DECAY = 0.02, 0.003
 _PENALTY = 1e-6
 _SOLVED_ROWS = 12_000
+_STEPS_FOR_CURVES = 600
 
 
 class CopyPlan(NamedTuple):
@@ -35,13 +37,17 @@ class CopyPlan(NamedTuple):
 
 
 def imitation(
-    x: Singles, y: Floats, uses: Ints, signs: Floats, plan: CopyPlan, rng: np.random.Generator, watch: Watch
+    x: Singles, y: Floats, uses: Ints, signs: Floats, plan: CopyPlan, link: Link, rng: np.random.Generator, watch: Watch
 ) -> list[Part]:
     """Parts whose sum is nearly `y`. `x` has the columns `uses`, and `signs` is 1, −1 or 0 for each of them."""
+    shape = StackPlan(1, plan.hidden, "tanh", plan.steps or _STEPS_FOR_CURVES, _BATCH, _RATE, _DECAY, link, y[0].size)
+    if link is not LINEAR:
+        # Only the probabilities count, and least squares would spend the network on sums that are far from 0.
+        return [Part(_trained(x, link.mean(y), signs, shape, rng, watch).network(0, shortened), uses)]
     hidden: tuple[Layer, ...] = ()
     values = x[:_SOLVED_ROWS]
     if plan.hidden:
-        stack = _trained(x, (y - y.mean()) / (y.std() or 1), signs, plan, rng, watch)
+        stack = _trained(x, (y - y.mean()) / (y.std() or 1), signs, shape, rng, watch)
         hidden = stack.network(0, shortened)[:-1]
         values = np.hstack([values, stack.values(values[None])[-2][0]])
     signs = np.append(signs, np.full(values.shape[1] - len(uses), float(signs.any())))
@@ -52,13 +58,12 @@ def imitation(
     return parts
 
 
-def _trained(x: Singles, y: Floats, signs: Floats, plan: CopyPlan, rng: np.random.Generator, watch: Watch) -> Stack:
-    shape = StackPlan(1, plan.hidden, "tanh", plan.steps, _BATCH, _RATE, _DECAY)
+def _trained(x: Singles, y: Floats, signs: Floats, shape: StackPlan, rng: np.random.Generator, watch: Watch) -> Stack:
     stack, bounds = Stack(x.shape[1], shape), None
     initialize(stack, float(x[:2000].var(axis=0).sum()), rng)
     if signs.any():
         wanted = Stack(x.shape[1], shape)
-        for weights, sign in zip(wanted.weights, (signs[:, None], *[1] * len(plan.hidden)), strict=True):
+        for weights, sign in zip(wanted.weights, (signs[:, None], *[1] * len(shape.hidden)), strict=True):
             weights[:] = sign
         stack.flat[:] = np.where(wanted.flat, wanted.flat * np.abs(stack.flat) / 3, stack.flat)
         low, high = np.where(wanted.flat > 0, 0, -np.inf), np.where(wanted.flat < 0, 0, np.inf)

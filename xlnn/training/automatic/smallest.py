@@ -69,13 +69,13 @@ def _alone(coded: Coded, y: Floats, trials: Sequence[Trial], best: Option) -> It
     """Each candidate by itself. Its loss is counted one standard error high, since the least of many is chosen."""
     design = coded.design
     weight = np.ones(design.judged) if design.weight is None else design.weight[: design.judged]
-    squares = weight * (best.held_out - y[: design.judged]) ** 2
+    losses = weight * design.link.losses(best.held_out, y[: design.judged])
     for trial in trials:
         if trial.candidate:
             alone = blend_of([trial._replace(weight=1.0)])
-            excess = weight * (alone.held_out - y[: design.judged]) ** 2 - squares
-            worse = max(0.0, excess.mean() + excess.std() / np.sqrt(len(excess))) / max(squares.mean(), 1e-300)
-            yield alone._replace(name=f"{trial.name}, alone", loss=float(np.sqrt(1 + worse)) - 1)
+            excess = weight * design.link.losses(alone.held_out, y[: design.judged]) - losses
+            worse = max(0.0, excess.mean() + excess.std() / np.sqrt(len(excess))) / max(losses.mean(), 1e-300)
+            yield alone._replace(name=f"{trial.name}, alone", loss=design.share_of_error(float(worse)))
 
 
 def _fitting(coded: Coded, wishes: Wishes) -> Iterator[tuple[CopyPlan, Ints]]:

@@ -38,6 +38,6 @@ def damped_trend(design: Design, column: int, y: Floats, held_out: Floats) -> tu
             added[unseen] = slope(seen, span) * ahead[unseen]
         pulls = weight[: design.judged] * added
         share = float(np.clip(pulls @ (y[: design.judged] - held_out) / (pulls @ added + 1e-300), 0, _MOST_SHARE))
-        options.append((design.mse(held_out + share * added, y), span, share, added))
+        options.append((design.loss(held_out + share * added, y), span, share, added))
     _, span, share, added = min(options, key=lambda option: option[0])
     return share * slope(np.arange(len(y)), span), share * added

@@ -61,12 +61,14 @@ def pasted_notes(settings: Settings) -> list[str]:
 def log(history: History, start: Start, subject: str) -> Log:
     errors = (np.array(list(history.squares.values())) * start.scales**2).mean(axis=2)
     by_partition = dict(zip(("training", "validation"), errors.T.tolist(), strict=False))
-    several = " The stopping rules weigh the outputs by their rescaled errors." * (len(start.targets) > 1)
-    return Log(list(history.squares), by_partition, history.kept, f"The errors of {subject} after each epoch.{several}")
+    subject = f"The errors of {subject} after each epoch."
+    if len(start.targets) > 1 and not start.log_loss:
+        subject += " The stopping rules weigh the outputs by their rescaled errors."
+    return Log(list(history.squares), by_partition, history.kept, subject, start.log_loss)
 
 
 def advice(settings: Settings, histories: Mapping[int, History], shown: History, training: Rows) -> list[str]:
-    notes, null = [], float(training.y.var(axis=0).mean())
+    notes, null = [], shown.null
     if diverged := sum(history.rule == "diverged" for history in histories.values()):
         which = f"{diverged:,} of the {len(histories):,} runs" if settings.runs > 1 else "Training"
         notes.append(f"{which} diverged. A lower learning_rate may give a better model.")

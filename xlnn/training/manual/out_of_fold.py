@@ -40,7 +40,7 @@ def out_of_fold(
 
     rows = task.training
     stand_alone = rows.time is None and rows.group is None and rows.weight is None
-    if stand_alone and task.settings.method == "backprop":
+    if stand_alone and task.settings.method == "backprop" and not model.classes:
         distinct = rows.unit_count
         if distinct >= max(_PLENTY, _ROWS_A_WEIGHT * model.size):
             # On new rows the errors are larger by about weights / rows (Akaike 1970).

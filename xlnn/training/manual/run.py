@@ -14,7 +14,7 @@ from xlnn.network.architecture import Architecture
 from xlnn.network.backprop import backprop
 from xlnn.network.conjugate_gradient import conjugate_gradient
 from xlnn.network.gradients import Epoch, Trainer
-from xlnn.network.layers import forward
+from xlnn.network.layers import ACTIVATIONS, forward
 from xlnn.network.levenberg_marquardt import levenberg_marquardt
 from xlnn.network.standard_units import in_standard_units
 from xlnn.network.stopping import History, Stopping
@@ -39,7 +39,9 @@ class Run:
             w = start.parts[0].architecture.initial_weights(x, y, np.random.default_rng(seed))
         validation = self.validation or Rows(x[:0], y[:0])
         outputs, weights = partial(start.outputs, coded=validation.x), (self.training.weight, validation.weight)
-        stopping = Stopping(self.settings, y, validation.y, outputs, start.scales, self.deadline, weights)
+        stopping = Stopping(
+            self.settings, y, validation.y, outputs, start.scales, self.deadline, weights, start.log_loss
+        )
         # Overflow is how training diverges, and the stopping loop reports that.
         with np.errstate(all="ignore"):
             first = Epoch(w, start.outputs(w, x) - y)
@@ -48,11 +50,13 @@ class Run:
     def _trainer(self, first: Epoch) -> Trainer:
         """Each of a stored model's members learns to close its share of the model's error, all in step."""
         parts, x = self.start.parts, self.training.x
-        if self.start.weights is None:
+        if self.start.weights is None or parts[0].architecture.log_loss:
             yield from _method(parts[0].architecture, first.weights, self.training, self.settings)
             return
         shares = [part.share(x) for part in parts]
-        shortfall = first.errors / sum(shares)
+        # For classes, that is the step in the sums which cannot overshoot (Böhning 1992).
+        missed = first.errors * {"linear": 1, "sigmoid": 4, "softmax": 2}[self.start.link]
+        shortfall, sums = missed / sum(shares), self.start.sums(first.weights, x)
         latest, trainers = [], []
         for part, w in zip(parts, self.start.split(first.weights), strict=True):
             taken = part.taken(x)
@@ -62,6 +66,8 @@ class Run:
         for epochs in zip_longest(*trainers):
             latest = [new or old for new, old in zip(epochs, latest, strict=True)]
             errors = np.sum([share * own.errors for share, own in zip(shares, latest, strict=True)], axis=0)
+            if self.start.log_loss:
+                errors = ACTIVATIONS[self.start.link](sums + errors - missed) - self.training.y
             yield Epoch(np.concatenate([own.weights for own in latest]), errors)
 
 
@@ -70,7 +76,8 @@ def _method(architecture: Architecture, w: Floats, rows: Rows, settings: Setting
     if settings.method in ("backprop", "adam"):
         return (backprop if settings.method == "backprop" else adam)(architecture, w, x, y, settings, rows.weight)
     # With no hidden layer the network is a regression, and should give that regression's own answer.
-    bayesian = settings.regularization and len(architecture.sizes) > 2
+    # For classes there may be none: where a line parts them, its weights would grow without end.
+    bayesian = settings.regularization and (len(architecture.sizes) > 2 or architecture.log_loss)
     method: Callable[[Architecture, Floats, Floats, Floats], Trainer] = (
         partial(conjugate_gradient, bayesian=bayesian, weight=rows.weight)
         if settings.method == "conjugate_gradient"

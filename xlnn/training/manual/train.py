@@ -33,7 +33,8 @@ class Diverged(Problem):
     """The error ran away before there was a model worth keeping."""
 
 
-def train_manual(task: Task) -> Trained:
+def train_manual(task: Task, is_fold: bool = False) -> Trained:
+    """Classes get out-of-fold predictions even without intervals, since those calibrate them."""
     start = find_start(task)
     settings, notes = _fitting(task, start)
     if isinstance(task.start, np.ndarray) and not settings.epochs:
@@ -50,15 +51,14 @@ def train_manual(task: Task) -> Trained:
         run = replace(run, settings=settings)
     histories, interrupted = _runs(run, task.seed, stage(task.progress, 0, 0.9))
 
-    null = float(run.training.y.var(axis=0).mean())
-    sound = {seed: history for seed, history in histories.items() if not _ran_away(history, null)}
+    sound = {seed: history for seed, history in histories.items() if not _ran_away(history)}
     if not sound:
         raise Diverged(divergence(settings))
     kept = [list(sound)[position] for position in choose_runs(list(sound.values()), settings.keep)]
     members = [member for seed in kept for member in start.members(sound[seed].weights, 1 / len(kept))]
     shown = sound[kept[0]]
-    model, errors = Model(start.coding, start.targets, tuple(members)), tuple[OutOfFold, ...]()
-    if task.intervals:
+    model, errors = Model(start.coding, start.targets, tuple(members), link=start.link), tuple[OutOfFold, ...]()
+    if (task.intervals or start.log_loss) and not is_fold:
         no_longer = replace(settings, epochs=max(shown.squares), given=settings.given | {"learning_rate"})
         model, errors, caveats = _for_intervals(
             model,
@@ -91,7 +91,7 @@ def _for_intervals(
     def refit(rows: Rows) -> Model:
         task.progress(0.95, "Measuring the intervals")
         settings = replace(task.settings, runs=1, max_seconds=deadline - time.time())
-        trained = train_manual(replace(task, training=rows, settings=settings, intervals=False, progress=quiet))
+        trained = train_manual(replace(task, training=rows, settings=settings, progress=quiet), is_fold=True)
         if trained.interrupted or time.time() >= deadline:
             raise TimeoutError
         return trained.model
@@ -101,6 +101,9 @@ def _for_intervals(
         with suppress(Problem, TimeoutError, KeyboardInterrupt):
             return *out_of_fold(model, task, refit, is_slow), []
     caveat = "The prediction intervals come from the errors of the training rows themselves, and may be too narrow."
+    if model.gives_classes:
+        caveat = "The probabilities were not checked on rows held out from training, and may be too sure."
+        return model, (), [caveat] if task.settings.epochs else []
     return model, (OutOfFold(task.training, model.predict(task.training.x)),), [caveat] if task.settings.epochs else []
 
 
@@ -164,5 +167,5 @@ def _runs(run: Run, seed: int, progress: Progress) -> tuple[dict[int, History], 
     return histories, False
 
 
-def _ran_away(history: History, null: float) -> bool:
-    return history.rule == "diverged" and not (history.kept and history.squares[history.kept][0].mean() < null)
+def _ran_away(history: History) -> bool:
+    return history.rule == "diverged" and not (history.kept and history.squares[history.kept][0].mean() < history.null)

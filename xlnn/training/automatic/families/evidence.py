@@ -158,9 +158,9 @@ def _weighing(covariance: Floats, noise: float, y: Floats, rows: Ints, weight: F
     invert: Any = spotri if covariance.itemsize == 4 else dpotri
     lower = invert(cholesky(covariance, noise * own), lower=True, overwrite_c=True)[0]
     lower.flat[:: len(lower) + 1] *= 0.5  # so that K⁻¹ = lower + lowerᵀ
-    y = y[rows].astype(lower.dtype)
-    alpha = lower @ y + y @ lower
-    w = np.outer(alpha, alpha)
+    y = y[rows].astype(lower.dtype).reshape(len(rows), -1)
+    alpha = lower @ y + lower.T @ y
+    w = np.dot(alpha, alpha.T / y.shape[1])
     w -= lower
     w -= lower.T
     return w, float(np.sum(w.diagonal() * own))

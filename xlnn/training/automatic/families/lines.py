@@ -1,12 +1,13 @@
-"""Networks with no hidden layer, solved by ridge regression."""
+"""Networks with no hidden layer, solved by ridge or logistic regression."""
 
 import numpy as np
 
 from xlnn.arrays import Floats, Ints
 from xlnn.network.layers import Layer
+from xlnn.network.logistic import PENALTIES
 from xlnn.network.ridge import Ridge, ridge
 from xlnn.output_kind import Link
-from xlnn.training.automatic.candidate import Candidate, Design, Part
+from xlnn.training.automatic.candidate import Candidate, Design, Part, as_target
 
 _SCREEN_FOLDS = 5
 _SCREEN_COUNTS = (1, 2, 3, 5, 8, 12, 20, 32, 50)
@@ -16,6 +17,13 @@ _NEWTON_STEPS = 6
 def lines(design: Design, view: slice | Ints, y: Floats) -> list[Candidate]:
     """One for each column of `y`."""
     return _candidates(design, view, design.ridge(view, y, design.weight))
+
+
+def logistic_line(design: Design, view: slice | Ints, y: Floats) -> Candidate:
+    unseen = None if design.held_in_time is None else design.held_in_time[:, view]
+    fit, uses = design.logistic(design.x[:, view], y, unseen, PENALTIES), design.positions(view)
+    part = Part((Layer(fit.weights, fit.bias, "linear"),), uses)
+    return Candidate(f"{len(uses)}-{len(fit.bias)}, logistic regression", [part], as_target(fit.held_out))
 
 
 def linked_line(design: Design, view: slice | Ints, y: Floats, link: Link) -> Candidate:
@@ -60,6 +68,6 @@ def screened_line(design: Design, y: Floats) -> Candidate:
     held_out = np.empty((len(counts), design.judged))
     for seen, unseen in design.split(_SCREEN_FOLDS).pairs():
         held_out[:, unseen] = [line(design.judged_x[unseen]) for line in fits(seen)]
-    best = int(np.argmin([design.mse(predicted, y) for predicted in held_out]))
+    best = int(np.argmin([design.loss(predicted, y) for predicted in held_out]))
     part = fits(np.arange(len(y)))[best]
     return Candidate(f"{len(part.uses)}-1, ridge", [part], held_out[best])

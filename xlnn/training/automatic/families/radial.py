@@ -1,13 +1,17 @@
 """Radial networks: bell-shaped neurons around centres, shaped by a Gaussian process and weighed by ridge regression."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg.blas import get_blas_funcs
 from scipy.linalg.lapack import dtrtri
 
 from xlnn.arrays import Floats, Ints, Singles
 from xlnn.network.layers import BELLS, Layer, shortened, squared_distances
 from xlnn.network.ridge import Ridge, ridge
-from xlnn.training.automatic.candidate import Candidate, Design, Part, Watch
+from xlnn.output_kind import LINEAR
+from xlnn.training.automatic.candidate import Candidate, Design, Part, Watch, as_target
 from xlnn.training.automatic.families.evidence import Columns, Covariance, RadialPlan, cholesky, most_evident
 
 _SLIGHT = 0.05
@@ -26,6 +30,7 @@ _PRODUCTS_A_SECOND = 2e9
 _NEAR = 2.0 ** np.arange(-2, 12)
 """The penalties to try, as multiples of the noise."""
 _SINGLE_PRECISION_PENALTY = 1e-5
+_LOGISTIC_PENALTIES = 10.0 ** np.arange(0.5, -4.1, -0.5)
 
 
 def radial_network(
@@ -42,7 +47,9 @@ def radial_network(
         groups = np.append(groups, design.groups.max() + 1 + np.arange(design.ranks.shape[1]))
     z, straight = x @ into, Columns(x, design.groups[design.mixed])
     plan = plan._replace(shears=plan.shears and z.shape[1] <= _MOST_SHEARED)
-    covariance = most_evident(Columns(z, groups), straight, y, plan, rng, watch.part(0.6), design.weight)
+    # Classes shape the bells as numbers would.
+    amounts = y if design.link is LINEAR else (y - y.mean(axis=0)) / (np.sqrt(y.var(axis=0).mean()) or 1)
+    covariance = most_evident(Columns(z, groups), straight, amounts, plan, rng, watch.part(0.6), design.weight)
     if covariance is None:
         return None
     count = min(plan.centres, max(400, int(_CENTRES_A_ROW * len(x))))
@@ -55,16 +62,17 @@ def radial_network(
     projection = into @ axes
     centres = shortened(_centres(z @ axes, count, rng))
     fit = _solve(design, projection, centres, y, covariance)
-    at_centres, line = np.split(fit.weights[:, 0], [len(centres)])
+    at_centres, line = np.split(fit.weights, [len(centres)])
+    outgoing = np.vstack([*(height * at_centres for height in covariance.heights), np.eye(len(fit.bias))])
     network = (
         Layer(np.column_stack([projection, line]), np.append(np.zeros(axes.shape[1]), fit.bias), "linear"),
         Layer(np.tile(centres.T, plan.bells), np.repeat(covariance.narrowness, len(centres)), plan.shape),
-        Layer(np.append(np.outer(covariance.heights, at_centres), 1.0)[:, None], np.zeros(1), "linear"),
+        Layer(outgoing, np.zeros(len(fit.bias)), "linear"),
     )
     watch.goes_on(0.4)
     shape = f"{len(centres) * plan.bells:,} radial neurons"
     choices = min(3 + len(np.unique(groups)) / 2, 6)  # the prior holds most relevances in place
-    return Candidate(shape, [Part(network, design.positions(design.mixed))], fit.held_out[:, 0], choices=choices)
+    return Candidate(shape, [Part(network, design.positions(design.mixed))], as_target(fit.held_out), choices=choices)
 
 
 def _principal_axes(z: Floats, covariance: Covariance, rank: int) -> tuple[Floats, Covariance]:
@@ -118,13 +126,13 @@ def _solve(design: Design, projection: Floats, centres: Floats, y: Floats, covar
     With L·Lᵀ the bells' covariance among the centres, that is ridge regression on K·L⁻ᵀ beside the scaled columns.
     """
     count, scales, height = len(centres), np.sqrt(covariance.straight), covariance.heights.sum()
-    is_large = count > _MOST_FOR_MANY_PENALTIES
+    is_single = count > _MOST_FOR_MANY_PENALTIES or design.link is not LINEAR
     among = covariance.bells(covariance.arguments(centres, centres)).sum(axis=0)
     factor = cholesky(among, (_JITTER if covariance.shape == "bell" else _ROUGH_JITTER) * max(height, 1.0))
-    root = dtrtri(factor, lower=True, overwrite_c=True)[0].astype(np.float32 if is_large else float)
+    root = dtrtri(factor, lower=True, overwrite_c=True)[0].astype(np.float32 if is_single else float)
     times_root = get_blas_funcs("trmm", (root,))
 
-    def basis_of(rows: Singles) -> Floats:
+    def basis_of(rows: Singles) -> NDArray[Any]:
         x = rows[:, design.mixed]
         basis, u = np.empty((len(x), count + x.shape[1]), root.dtype), (x @ projection).astype(root.dtype)
         basis[:, count:] = x * scales.astype(root.dtype)
@@ -134,19 +142,30 @@ def _solve(design: Design, projection: Floats, centres: Floats, y: Floats, covar
             basis[start : start + _BLOCK, :count] = block.T
         return basis
 
-    basis = basis_of(design.x)
+    basis, unseen = basis_of(design.x), None if design.held_in_time is None else basis_of(design.held_in_time)
+    if design.link is LINEAR:
+        fit = _ridge(design, basis, unseen, y, covariance, count)
+    else:
+        fit = design.logistic(basis, y, unseen, _LOGISTIC_PENALTIES)
+    return fit._replace(weights=np.vstack([root.T @ fit.weights[:count], scales[:, None] * fit.weights[count:]]))
+
+
+def _ridge(
+    design: Design, basis: NDArray[Any], unseen: NDArray[Any] | None, y: Floats, covariance: Covariance, centres: int
+) -> Ridge:
+    is_large = centres > _MOST_FOR_MANY_PENALTIES
     # What the centres cannot show of a row's own bell is noise too.
-    noise = covariance.noise + max(0, height - float(np.mean(np.sum(basis[:2000, :count] ** 2, axis=1))))
+    shown = float(np.mean(np.sum(basis[:2000, :centres] ** 2, axis=1)))
+    noise = covariance.noise + max(0, covariance.heights.sum() - shown)
     # Single precision is twice as fast, and its rounding is harmless beside a penalty that is not tiny.
     is_noisy = covariance.noise > _SINGLE_PRECISION_PENALTY * len(basis) * basis[:2000].var(axis=0).sum()
-    fit = ridge(
+    return ridge(
         basis,
         y[:, None],
         design.judged,
         penalties=np.array([noise]) if is_large else np.maximum(covariance.noise * _NEAR, 1e-6),
         weight=design.weight,
         folds=design.folds,
-        unseen=None if design.held_in_time is None else basis_of(design.held_in_time),
+        unseen=unseen,
         dtype=np.float32 if is_noisy or is_large else float,
     )
-    return fit._replace(weights=np.vstack([root.T @ fit.weights[:count], scales[:, None] * fit.weights[count:]]))

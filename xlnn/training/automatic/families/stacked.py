@@ -16,7 +16,7 @@ from xlnn.network.adam import Adam
 from xlnn.network.layers import Layer, shortened
 from xlnn.network.steps import drawn_by_weight
 from xlnn.output_kind import LINEAR, Link
-from xlnn.training.automatic.candidate import Candidate, Design, Part, Watch
+from xlnn.training.automatic.candidate import Candidate, Design, Part, Watch, as_target
 
 _CHECKS = 24
 _STEPS_A_CHECK = 20
@@ -39,13 +39,14 @@ class StackPlan(NamedTuple):
     rate: float
     decay: float
     link: Link = LINEAR
+    outputs: int = 1
 
 
 class Stack:
     """Views of one flat vector: for each layer, (folds, incoming, neurons) weights and (folds, 1, neurons) biases."""
 
     def __init__(self, columns: int, plan: StackPlan) -> None:
-        layers = list(pairwise((columns, *plan.hidden, 1)))
+        layers = list(pairwise((columns, *plan.hidden, plan.outputs)))
         shapes = [(plan.folds, *layer) for layer in layers] + [(plan.folds, 1, neurons) for _, neurons in layers]
         ends = np.cumsum([math.prod(shape) for shape in shapes])
         self.flat = np.zeros(ends[-1], np.float32)
@@ -65,7 +66,7 @@ class Stack:
         return values
 
     def gradient(self, x: Singles, y: Singles, into: "Stack") -> None:
-        """Of the link's loss, summed over the rows. `y` is (folds, rows, 1)."""
+        """Of the link's loss, summed over the rows. `y` is (folds, rows, outputs)."""
         values = self.values(x)
         delta, ones = self.link.mean(values.pop()) - y, np.ones((1, y.shape[1]), np.float32)
         for layer, a in reversed(list(enumerate(values))):
@@ -89,11 +90,11 @@ def stacked_networks(
     if not watch.goes_on():
         return None
     x, uses, judged, folds = design.x[:, view], design.positions(view), design.judged, design.split(plan.folds)
-    plan = plan._replace(folds=len(folds.seen))
+    plan = plan._replace(folds=len(folds.seen), outputs=y[0].size)
     stack, best = Stack(len(uses), plan), Stack(len(uses), plan)
     initialize(stack, float(x[:judged].var(axis=0).sum()), rng)
     if plan.link is not LINEAR:
-        stack.biases[-1][:] = plan.link.inverse(float(y.mean()))
+        stack.biases[-1][:] = plan.link.inverse(np.maximum(y.mean(axis=0), 1e-4))
     # Folds differ in length, so the shorter ones are filled up by repeating their rows.
     longest = int(np.bincount(folds.of_row[:judged]).max())
     unseen = np.array([np.resize(rows, longest) for _, rows in folds.pairs()])
@@ -105,9 +106,10 @@ def stacked_networks(
         stack, x, y, design.weight, folds.seen, plan, rng, watch.part(1 / (1 + again))
     ):
         history.append((epoch, Part(average.network(0, lambda w: w.astype(float)), uses)))
-        held_out = np.empty(judged)
-        held_out[unseen[is_filled]] = average.values(unseen_x)[-1][:, :, 0][is_filled]
-        checks[epoch] = design.mse(plan.link.mean(held_out), y), held_out, done
+        held_out = np.empty((judged, *y.shape[1:]))
+        held_out[unseen[is_filled]] = as_target(average.values(unseen_x)[-1][is_filled])
+        predicted = held_out if plan.link is design.link else plan.link.mean(held_out)
+        checks[epoch] = design.loss(predicted, y), held_out, done
         if not kept or checks[epoch][0] < checks[kept][0]:
             kept, best.flat[:] = epoch, average.flat
         if epoch > 2 * kept and done > _LEAST_TRIED and checks[kept][0] > _NOISY * y.var():
@@ -117,7 +119,8 @@ def stacked_networks(
         polish = plan._replace(steps=math.ceil(again * done * plan.steps), rate=0.4 * plan.rate)
         everything, rest = np.ones_like(folds.seen), watch.part(again / (1 + again))
         *_, (_, _, best) = train_stack(best, x, y, design.weight, everything, polish, rng, rest)
-    shape = f"{plan.folds} × {'-'.join(map(str, (len(uses), *plan.hidden, 1)))}, Adam, epoch {kept:,} of {epoch:,}"
+    sizes = "-".join(map(str, (len(uses), *plan.hidden, plan.outputs)))
+    shape = f"{plan.folds} × {sizes}, Adam, epoch {kept:,} of {epoch:,}"
     return Candidate(
         shape, [Part(best.network(fold, shortened), uses) for fold in range(plan.folds)], held_out, history, kept
     )
@@ -138,7 +141,7 @@ def train_stack(
 
     `seen` is (folds, rows), and `bounds` are the least and the most that each of the flat weights may be.
     """
-    slope, average, targets = Stack(x.shape[1], plan), Stack(x.shape[1], plan), y.astype(np.float32)[:, None]
+    slope, average, targets = Stack(x.shape[1], plan), Stack(x.shape[1], plan), y.astype(np.float32).reshape(len(y), -1)
     average.flat[:] = stack.flat
     length = int(seen.sum(axis=1).min())
     batch = min(plan.batch, length)
