@@ -39,7 +39,7 @@ def brute_force(model: Model, background: Floats, x: Floats) -> Floats:
 
 
 def by_xlnn(model: Model, background: Floats, x: Floats) -> Floats:
-    return Shapley(model, background, np.ones(len(background))).values(x)[:, :, 0]
+    return Shapley(model, background, np.ones(len(background)), workers=1).values(x)[:, :, 0]
 
 
 def by_shap(model: Model, background: Floats, x: Floats) -> Floats:

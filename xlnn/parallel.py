@@ -57,16 +57,20 @@ def _safe_path() -> Iterator[None]:
         os.environ["PYTHONSAFEPATH"] = before
 
 
-def run_sharing(fits: Sequence[Callable[[], Result]], *, seconds: float, workers: int) -> list[Result]:
-    """Like `run_fits`, on threads: for fits that share large arrays and spend their time in matrix products.
-
-    Call it from the work of `run_attended`, which sets the one BLAS thread.
-    """
+def on_threads(tasks: Sequence[Callable[[], Result]], *, seconds: float, workers: int) -> Iterator[Result]:
+    """Like `run_fits`, for tasks that share large arrays and spend their time in numpy. Set one BLAS thread first."""
     if workers == 1 or seconds < WORTH_THREADS_SECONDS:
-        return [fit() for fit in fits]
-    from joblib import Parallel, delayed
+        yield from (task() for task in tasks)
+        return
+    from joblib import cpu_count
 
-    return list(Parallel(workers or -1, backend="threading")(delayed(fit)() for fit in fits))
+    with ThreadPoolExecutor(workers or cpu_count()) as pool:
+        yield from pool.map(lambda task: task(), tasks)
+
+
+def run_sharing(fits: Sequence[Callable[[], Result]], *, seconds: float, workers: int) -> list[Result]:
+    """All the results of `on_threads`. Call it from the work of `run_attended`, which sets the one BLAS thread."""
+    return list(on_threads(fits, seconds=seconds, workers=workers))
 
 
 def run_attended(work: Callable[[], Result], tick: Callable[[], None], interrupt: Callable[[], None]) -> Result:

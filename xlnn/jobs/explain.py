@@ -32,7 +32,7 @@ def explain(host: Host, given: Mapping[str, object]) -> Outcome:
     positions = np.arange(min(len(table), settings.explain_rows))
     positions[-1] = max(positions[-1], chosen)
 
-    explainer = Explainer(model, work.real_rows)
+    explainer = Explainer(model, work.real_rows, settings.workers)
     result = explainer.explain(rows, positions, stage(host.progress, 0, 0.95))
 
     at = int(np.searchsorted(positions, chosen))

@@ -35,7 +35,7 @@ class Explained:
 class Explainer:
     """Against the rows that the model learned from or, without `real`, against one made-up row."""
 
-    def __init__(self, model: Model, real: RealRows | None) -> None:
+    def __init__(self, model: Model, real: RealRows | None, workers: int = 0) -> None:
         if len(model.coding.inputs) > MOST_INPUTS:
             raise Problem(f"Explain takes a model of up to {MOST_INPUTS:,} inputs. Train one with fewer.")
         self.model = model
@@ -43,11 +43,11 @@ class Explainer:
         self.caveats: list[str] = []
         """Said where the contributions are not measured against the rows that the model learned from."""
         if real is None or not (counts := real.usable & (real.weight > 0)).any():
-            self._shapley = Shapley(model, _made_up_row(model), np.ones(1))
+            self._shapley = Shapley(model, _made_up_row(model), np.ones(1), workers)
             self.against = "the prediction for a made-up row that has a typical value of each input"
             self.caveats.append(f"The table that the model learned from is not there, so Base is {self.against}.")
             return
-        self._shapley = Shapley(model, real.x[counts], real.weight[counts])
+        self._shapley = Shapley(model, real.x[counts], real.weight[counts], workers)
         rows = counted(int(counts.sum()), "row")
         rows = f"the {rows} that the model learned from" if real.is_certain else f"{rows} of the table"
         if self._shapley.rows < counts.sum():

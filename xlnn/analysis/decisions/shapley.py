@@ -7,6 +7,7 @@ Every row is explained with the same mixes, so its values do not depend on the r
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,15 +16,18 @@ from threadpoolctl import threadpool_limits
 
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.model import Model
+from xlnn.parallel import on_threads
 from xlnn.progress import Progress, quiet
 
 _EXACT_MIXES = 2**15
 """The most predictions for one row with which every set of inputs is tried on every background row."""
-_SAMPLED_MIXES = 2**14
+_FEWEST_MIXES, _MOST_MIXES, _WORK = 2**11, 2**14, 10**8
+"""Of a sample for one row. Between these limits, the mixes times the model's weights come to _WORK."""
 _FEWEST_SAMPLED = 16
 _MIXES_ONCE = 2**18
 """For the one row that is explained against the whole background."""
 _CELLS_AT_ONCE = 100_000
+_WEIGHTS_A_SECOND = 5e9
 
 
 class _Mixes(NamedTuple):
@@ -40,8 +44,8 @@ class _Mixes(NamedTuple):
 class Shapley:
     """`background` is (rows, inputs), as in a Dataset. The model must be able to predict its rows."""
 
-    def __init__(self, model: Model, background: Floats, weight: Floats) -> None:
-        self._model, rng, inputs = model, np.random.default_rng(0), background.shape[1]
+    def __init__(self, model: Model, background: Floats, weight: Floats, workers: int = 0) -> None:
+        self._model, self._workers, rng, inputs = model, workers, np.random.default_rng(0), background.shape[1]
         self.is_exact: bool = len(background) * 2**inputs <= _EXACT_MIXES
         walk = 2 * (inputs + 1)
         most = len(background) if self.is_exact else max(_FEWEST_SAMPLED, _MIXES_ONCE // walk)
@@ -56,12 +60,13 @@ class Shapley:
         if self.is_exact:
             self._mixes = _every_set(shares, inputs)
             return
-        count = max(_FEWEST_SAMPLED, _SAMPLED_MIXES // walk)
+        count = max(_FEWEST_SAMPLED, min(max(_WORK // model.size, _FEWEST_MIXES), _MOST_MIXES) // walk)
         if repeats := count // self.rows:
             rows = np.repeat(np.arange(self.rows), repeats)
             self._mixes = _walks(rows, shares[rows] / repeats, inputs, rng)
             return
-        self._mixes = _walks(_evenly(predicted[:, 0], shares, count), np.full(count, 1 / count), inputs, rng)
+        rows = _representatives(np.column_stack([self._background, predicted[:, 0]]), shares, count)
+        self._mixes = _walks(rows, np.full(count, 1 / count), inputs, rng)
         # A sample is a little off in each input, by about the same for every explained row. A middling row shows by
         # how much. With that added, the values start from the whole background, and are exact for an additive model.
         middle = np.sort(self._background, axis=0)[[(self.rows - 1) // 2]]
@@ -78,17 +83,21 @@ class Shapley:
         is_tied = any(feature.shape.startswith("unit_") for feature in coding.features)
         owners = np.arange(x.shape[1]) if is_tied else np.array([feature.input for feature in coding.features], np.intp)
         code, predict = (np.asarray, model.predict) if is_tied else (coding.apply, model.predict_coded)
-        values, explained = np.zeros((*x.shape, len(model.targets))), code(x)
-        step = max(256, _CELLS_AT_ONCE // max(64, len(owners)))
+        explained, step = code(x), max(256, _CELLS_AT_ONCE // max(64, len(owners)))
+        values = np.zeros((*x.shape, len(model.targets)))
+
+        def of_block(part: slice) -> Floats:
+            # By columns, which is how a member picks its coded inputs.
+            others = np.asfortranarray(code(self._background[mixes.rows[part]]))
+            taken, factors = np.asfortranarray(mixes.taken[part][:, owners]), mixes.factors[:, part]
+            return np.reshape([factors @ predict(np.where(taken, row, others)) for row in explained], values.shape)
+
+        blocks = [partial(of_block, slice(start, start + step)) for start in range(0, len(mixes.rows), step)]
+        seconds = len(mixes.rows) * len(x) * model.size / _WEIGHTS_A_SECOND
         with threadpool_limits(1):
-            for start in range(0, len(mixes.rows), step):
-                progress(start / len(mixes.rows), "Explaining")
-                part = slice(start, start + step)
-                # By columns, which is how a member picks its coded inputs.
-                others = np.asfortranarray(code(self._background[mixes.rows[part]]))
-                taken, factors = np.asfortranarray(mixes.taken[part][:, owners]), mixes.factors[:, part]
-                for at, row in enumerate(explained):
-                    values[at] += factors @ predict(np.where(taken, row, others))
+            for done, its in enumerate(on_threads(blocks, seconds=seconds, workers=self._workers), 1):
+                values += its
+                progress(done / len(blocks), "Explaining")
         return values
 
 
@@ -120,7 +129,14 @@ def _walks(rows: Ints, shares: Floats, inputs: int, rng: np.random.Generator) ->
     return _Mixes(np.repeat(np.tile(rows, 2), steps), taken.reshape(-1, inputs), factors)
 
 
-def _evenly(predicted: Floats, shares: Floats, count: int) -> Ints:
-    """Rows at even steps of weight, from the lowest prediction to the highest."""
-    order = np.argsort(predicted, kind="stable")
-    return order[np.searchsorted(np.cumsum(shares[order]), (np.arange(count) + 0.5) / count)]
+def _representatives(rows: Floats, shares: Floats, count: int) -> Ints:
+    """A sample that has about the right share of rows below each octile of each column: herding (Welling 2009)."""
+    octiles = np.sort(rows, axis=0)[np.arange(1, 8) * len(rows) // 8]
+    below = (rows[:, None] < octiles).reshape(len(rows), -1)
+    excess = (below - shares @ below).astype(np.float32)
+    own, so_far, chosen = (excess**2).sum(axis=1), np.zeros(excess.shape[1], np.float32), []
+    with threadpool_limits(1):
+        for _ in range(count):
+            chosen.append(np.argmin(2 * (excess @ so_far) + own))
+            so_far += excess[chosen[-1]]
+    return np.array(chosen)

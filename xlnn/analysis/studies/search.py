@@ -30,6 +30,7 @@ from xlnn.settings.kinds import Layers
 from xlnn.settings.studies import OF_THE_AUTOMATIC_MODEL
 
 MOST_ARCHITECTURES = 100
+_FEWEST_RUNS, _ROWS_IN_ALL_RUNS = 3, 90_000
 
 CARRIED = tuple(
     name
@@ -71,7 +72,12 @@ def search(dataset: Dataset, settings: Settings, progress: Progress = quiet) -> 
     """The test rows play no part."""
     kind, notes, settings = settings.search, start_notes(settings) + units_notes(dataset), manual_settings(settings)
     carried = {name: getattr(settings, name) for name in CARRIED if name in settings.given}
-    runs, ranked_by = settings.search_runs, "Validation RMSE"
+    runs, ranked_by = _runs(dataset, settings), "Validation RMSE"
+    if runs < settings.search_runs and kind != "architectures":
+        notes.append(
+            f"To save time on so long a table, each network was trained {runs} times, on all the training rows. For a "
+            "steadier ranking, raise search_runs."
+        )
     if kind == "hidden_neurons":
         sizes: list[tuple[int, ...]] = [(neurons,) for neurons in range(1, settings.max_hidden + 1)]
         settings, ranked_by = for_criteria(settings), "SBC"
@@ -97,6 +103,13 @@ def search(dataset: Dataset, settings: Settings, progress: Progress = quiet) -> 
         table = table.drop(columns=["AICc", "AICc rank"] + ["SBC"] * (ranked_by != "SBC"))
     notes += _edge_notes(table, settings)
     return Search(kind, table, ranked_by, carried, _summary(table, ranked_by, work), notes + work.notes, work)
+
+
+def _runs(dataset: Dataset, settings: Settings) -> int:
+    """Of each network."""
+    if "search_runs" in settings.given:
+        return settings.search_runs
+    return min(settings.search_runs, max(_FEWEST_RUNS, _ROWS_IN_ALL_RUNS // len(dataset.parts["training"])))
 
 
 def architectures(coded_inputs: int) -> list[tuple[int, ...]]:
