@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xlnn.data.dataset import Dataset
 from xlnn.data.prepare import prepare
+from xlnn.data.roles import OUTPUT_ROLES
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
 from xlnn.jobs.workspace.choices import Choices
@@ -106,7 +107,7 @@ class Workspace:
     def settings(self) -> Settings:
         """`chosen`, with every column's role. The targets are in the table's order."""
         with self._problems:
-            targets = tuple(name for name, role in self._cast.setup.roles.items() if role == "output")
+            targets = tuple(name for name, role in self._cast.setup.roles.items() if role in OUTPUT_ROLES)
             return replace(self._cast.settings, target=targets)
 
     @property

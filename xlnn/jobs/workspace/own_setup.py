@@ -52,7 +52,9 @@ def stored_setup(model: Model) -> Setup | None:
 
 def guessed_setup(model: Model, sheet: Setup) -> Setup:
     """The roles that the model itself shows, with the setup sheet's settings."""
-    roles: dict[str, Role | None] = {target.name: "output" for target in model.targets}
+    roles: dict[str, Role | None] = {
+        target.name: "classes" if model.gives_classes else "output" for target in model.targets
+    }
     for item in model.coding.inputs:
         roles[item.name] = item.role or ("categorical" if item.kind == "category" else "input")
     if not roles.keys() <= sheet.roles.keys():

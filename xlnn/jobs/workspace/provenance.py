@@ -59,7 +59,7 @@ def is_from(title: str, origin: str) -> bool:
 
 
 def _outputs(names: Iterable[str]) -> str:
-    shown = [" ".join(name.split())[:30] for name in names]
+    shown = [" ".join(name.split())[:30] for name in dict.fromkeys(names)]
     return f"{listed(shown, 2)}, " if shown else ""
 
 
