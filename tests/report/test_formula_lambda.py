@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support import odd_cells, respelled
 from support.engines import lambda_results
-from support.random_models import PLAIN, assert_same, cells_of, random_model, random_rows
+from support.random_models import OF_CLASSES, PLAIN, assert_same, cells_of, random_model, random_rows
 
 from xlnn import limits
 from xlnn.data.coding import Coding, Feature, Input, Target
@@ -20,7 +20,8 @@ def numbers(rows):
 
 
 def check(model, x, folder, **options):
-    for found in lambda_results(model, cells_of(model, x), folder, **options).values():
+    call = 'PROBABILITY({},"")' if model.gives_classes else "PREDICT({})"
+    for found in lambda_results(model, cells_of(model, x), folder, call=call, **options).values():
         assert_same(numbers(found), model.predict(x))
 
 
@@ -121,7 +122,7 @@ def bounds(model, x, level):
     return np.stack(model.interval(x, level), axis=2).reshape(len(x), -1)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", sorted(set(range(12)) - {OF_CLASSES}))
 def test_the_interval_agrees_with_python(seed, tmp_path):
     model, level = random_model(seed), (0.5, 0.63, 0.8, 0.95, 0.99)[seed % 5]
     x = random_rows(model, seed, 1 if seed == 4 else 10)
@@ -173,8 +174,41 @@ def test_a_row_far_out_of_range_spoils_no_other(tmp_path):
         assert_same(numbers(found[::2]), model.predict(x)[::2])
 
 
+def test_a_class_is_shown_as_a_cell_holds_it(tmp_path):
+    names = ("2", "-2.5", "2.50", "007", "1E5", "5%", "TRUE", "true", "=1+1", 'a"b', "1,000", " 3", "two\nlines")
+    model = Model(
+        Coding((Input("x"),), tuple(Feature(0, "level", at + 1.0) for at in range(len(names)))),
+        tuple(Target("y", "category", (name,)) for name in names),
+        (Member((Layer(np.eye(len(names)), np.zeros(len(names)), "linear"),), np.arange(len(names))),),
+        link="softmax",
+    )
+    rows = [*([at + 1.0] for at in range(len(names))), [99.0], ["many"]]
+    expected = [2, -2.5, *names[2:6], True, *names[7:], 2, "#N/A"]
+    assert expected[:-2] == model.classes.values
+    for engine, found in lambda_results(model, rows, tmp_path).items():
+        assert [cell for (cell,) in found] == expected, engine
+
+
+@pytest.mark.parametrize(("asked", "position"), [('"AA"', 0), ('"Aa"', 1), ('" b "', 2), ("2", 3), ('"aa"', None)])
+def test_the_probability_of_one_class(asked, position, tmp_path):
+    model = random_model(OF_CLASSES, words=("AA", "Aa", "B", "2", *PLAIN), targets=4)
+    x = random_rows(model, 0, 1)
+    for found in lambda_results(model, cells_of(model, x), tmp_path, call=f"PROBABILITY({{}},{asked})").values():
+        assert found == [["#VALUE!" if position is None else pytest.approx(model.predict(x)[0, position])]]
+
+
+@pytest.mark.parametrize(
+    ("seed", "call", "instead"),
+    [(OF_CLASSES, "INTERVAL({},0.9)", "NNP_PROBABILITY"), (0, 'PROBABILITY({},"")', "NNP_INTERVAL")],
+)
+def test_what_the_model_does_not_give_is_said(seed, call, instead, tmp_path):
+    model = random_model(seed)
+    for found in lambda_results(model, cells_of(model, random_rows(model, 0, 1)), tmp_path, call=call).values():
+        assert found[0][0].endswith(f"use {instead}.")
+
+
 def test_the_formulas_keep_to_what_excel_takes():
-    for name, formula in lambda_names("A_long_prefix_1").items():
+    for name, formula in lambda_names("A_long_prefix_1", None).items():
         assert len(formula) <= limits.FORMULA_CHARACTERS
         code = re.sub(r'"[^"]*"', "", formula)
         assert not re.search(r"[@~\[\]$\s]", code), name

@@ -53,7 +53,9 @@ def line_model(inputs, levels=()):
 
 def enter(sheet, entries):
     """Types into the yellow cells, by their labels."""
-    for table in (block for block in sheet.blocks[1:] if isinstance(block, Table)):
+    for table in (
+        block for block in sheet.blocks[1:] if isinstance(block, Table) and block.columns[0].heading != "Class"
+    ):
         labels, cells = table.columns[:2]
         cells.values = [
             replace(cell, value=entries[label]) if isinstance(label, str) and label in entries else cell
@@ -85,9 +87,12 @@ def test_the_charts_and_the_heat_map_follow_the_yellow_cells_and_drop_downs(tmp_
         names, target = [item.name for item in model.coding.inputs], len(model.targets) - 1
         down, across = rng.permutation(len(names))[:2]
         sheets += model_sheets(model, f"M{seed}x", start)
-        output = sheets[-1].blocks[0].columns[0].values[target].removeprefix("Prediction: ")
+        shown = {
+            "Output to show": model.targets[target].name,
+            "Class in the charts": "".join(model.targets[target].levels),
+        }
         entries = dict(zip(names, cells_of(model, row[None])[0], strict=True))
-        enter(sheets[-1], entries | {"Down": names[down], "Across": names[across], "Output to show": output})
+        enter(sheets[-1], entries | {"Down": names[down], "Across": names[across]} | shown)
         cases.append((seed, model, steps_of(model, start), row, down, across, target))
     host, rendering = computed(sheets, tmp_path), Rendering(sheets)
     for layout, (seed, model, steps, row, down, across, target) in zip(rendering.layouts[1::2], cases, strict=True):

@@ -20,6 +20,14 @@ def edit_a_weight(stored):
     table.matrix.values[0, 0] += 0.01
 
 
+def _width(model, call):
+    if call in ("PROBABILITY({})", 'PROBABILITY({},"")') and model.classes:
+        return len(model.classes.names)
+    if model.gives_classes or call.startswith("PROBABILITY"):
+        return 1
+    return len(model.targets) * (1 if call.startswith("PREDICT") else 2)
+
+
 def lambda_results(
     model, cells, folder, prefix="NNP", date1904=False, call="PREDICT({})", whole_columns=False, edited=False
 ):
@@ -32,7 +40,7 @@ def lambda_results(
     rendered = io.BytesIO()
     Rendering([Sheet("Rows", None, [Table(columns, headings=False)]), stored], date1904).save(rendered)
     given = Area("Rows", 0, 0, len(cells) - 1, len(columns) - 1)
-    width = len(model.targets) * (1 if call.startswith("PREDICT") else 2)
+    width = _width(model, call)
     result = Area("Rows", 0, len(columns) + 1, len(cells) - 1, len(columns) + width)
     corner = Area.cell("Rows", result.top, result.left).a1
     formula = f"={prefix}_" + call.format(re.sub(r"\d", "", given.a1) if whole_columns else given.a1)
@@ -44,8 +52,8 @@ def lambda_results(
     iron.evaluate()
     places = range(result.left + 1, result.right + 2)
     rune = cellrune.Workbook.from_bytes(rendered.getvalue())
-    # cellrune has no parameters that may be left out, so it calls the step behind <prefix>_INTERVAL.
-    formula = formula.replace("_INTERVAL(", "_Step_Interval(")
+    # cellrune has no parameters that may be left out, so it calls the steps behind them.
+    formula = formula.replace("_INTERVAL(", "_Step_Interval(").replace("_PROBABILITY(", "_Step_Probability(")
     rune.set_formula("Rows", corner, formula, dynamic_range=result.a1)
     rune.calculate(calculation_limits=dict.fromkeys(_LIMITS, 10**9))
     last = Area.cell("Rows", result.bottom, result.right).a1

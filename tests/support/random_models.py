@@ -18,6 +18,8 @@ AWKWARD = (
 )  # fmt: skip
 PLAIN = tuple(f"{word}{number}" for number in ("", " 2") for word in ("Ash", "Birch", "Cedar", "Elm", "Fir", "Oak"))
 LINKS = ("linear", "exp", "sigmoid", "linear", "linear", "softmax", "linear", "tanh", "relu")
+OF_CLASSES = LINKS.index("softmax")
+"""The seed of a model that gives classes."""
 
 
 def random_model(seed, words=AWKWARD, pieces=3, members=None, hidden=None, targets=None, **rules):

@@ -130,7 +130,14 @@ def equation_lines(model: Model) -> Iterator[str]:
             yield f"y{at} = {_activated(model.link, _sum(0, shares, its))}"
             total = _sum(target.center, [target.scale], [f"y{at}"])
         yield f"[{output_name(target)}] = {clipped(total, target.low, target.high, rounded)}"
+    yield from class_lines(model)
     yield from bell_lines(model)
+
+
+def class_lines(model: Model) -> Iterator[str]:
+    if model.gives_classes:
+        yield "softmax(z) = EXP(z) over the sum of EXP(z) for all the classes, which gives that class's probability"
+        yield f"[{model.targets[0].name}] = the class with the highest probability"
 
 
 def bell_lines(model: Model) -> Iterator[str]:

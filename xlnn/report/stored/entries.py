@@ -25,6 +25,9 @@ from xlnn.reading.labels import counted
 from xlnn.report.render.blocks import Cell, Column, Formula, Options, Plain, Table
 from xlnn.report.render.looks import GENERAL, date_format
 
+WIDTH = 21
+"""Of the calculator's columns from B on, which are alike for the sake of the heat map. A chart covers two."""
+WIDEST_LABEL = 44
 VALUE_HEADINGS = ("Gap", "Value", "Refused", "As read", "As text", "As a number")
 _SPACES = re.compile("[ \t\n\r\xa0]+")
 _PLAIN = re.compile(r"0|-?([1-9]\d*|(0|[1-9]\d*)\.\d*[1-9])")

@@ -6,12 +6,14 @@ from string import Template
 
 from xlnn import limits
 from xlnn.export.equation import DATE_SHIFT, LEVEL, array_constant, in_full
+from xlnn.export.instead import no_interval, no_probability
 from xlnn.export.new_levels import ACCENTS, UNCOMPARED, WIDE_DIGITS
 from xlnn.export.reading import DASHES, ERROR_WORDS, GAP_WORDS
 from xlnn.network.layers import BELLS, EXP_CEILING
+from xlnn.output_kind import Classes
 from xlnn.report.stored import format as form
 
-OFFERED = ("PREDICT", "INTERVAL")
+OFFERED = ("PREDICT", "INTERVAL", "PROBABILITY")
 """The LAMBDAs that are for users. The others are their steps."""
 _CELLS_IN_A_BLOCK = 1_000_000
 _NEWER = (
@@ -25,8 +27,8 @@ _TOKEN = re.compile(
 )
 
 
-def lambda_names(model_name: str) -> dict[str, str]:
-    """<model>_PREDICT, <model>_INTERVAL and their steps, each with its formula as the file holds it."""
+def lambda_names(model_name: str, classes: Classes | None) -> dict[str, str]:
+    """The OFFERED names and their steps, each with its formula as the file holds it."""
 
     def name(step: str) -> str:
         return f"{model_name}_{step}" if step in OFFERED else f"{model_name}_Step_{step}"
@@ -53,6 +55,9 @@ def lambda_names(model_name: str) -> dict[str, str]:
         unknown_rule=_rule("An unknown level"),
         dash_rule=_rule("A lone dash"),
         link=_rule("Link"),
+        classes=_class_names(classes),
+        no_interval=no_interval(f"{model_name}_PROBABILITY"),
+        no_probability=no_probability(f"{model_name}_INTERVAL"),
         bells=array_constant(list(BELLS)),
         dashes=array_constant(DASHES),
         gap_words=array_constant(GAP_WORDS),
@@ -72,6 +77,13 @@ def lambda_names(model_name: str) -> dict[str, str]:
     )
     _, *pieces = re.split(r"(?m)^(\w+) = ", filled)
     return {name(step): _TOKEN.sub(translated, text) for step, text in zip(pieces[::2], pieces[1::2], strict=True)}
+
+
+def _class_names(classes: Classes | None) -> str:
+    """A row of them, or one empty text for an amount."""
+    if classes is None:
+        return '{""}'
+    return array_constant(classes.names) if classes.is_number else "~Target([Targets:Class])"
 
 
 def _rule(item: str) -> str:

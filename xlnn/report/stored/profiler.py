@@ -9,21 +9,19 @@ import numpy as np
 
 from xlnn.arrays import Floats
 from xlnn.data.coding import Input
-from xlnn.export.equation import DATE_SHIFT, in_full, output_name
+from xlnn.export.equation import DATE_SHIFT, in_full
 from xlnn.model import Model
 from xlnn.reading.labels import listed
 from xlnn.report.render.blocks import Block, Cell, Column, Formula, Options, Plain, Series, Stack, Table, Text
 from xlnn.report.render.cell_charts import ChartCell, SmallChart
 from xlnn.report.render.layout import plain
 from xlnn.report.render.looks import DATE, GENERAL, is_date, round_span
-from xlnn.report.stored.entries import VALUE_HEADINGS
+from xlnn.report.stored.entries import VALUE_HEADINGS, WIDTH
 from xlnn.report.stored.heat_map import COLOURS, HeatMap, choice, chosen
 from xlnn.report.stored.probes import HEADINGS, MOST_WEIGHTS, TooLarge, add_predictions, check_size
-from xlnn.report.stored.steps import STEPS, Steps, steps_of, trained_levels
+from xlnn.report.stored.steps import STEPS, Steps, first_shown, steps_of, trained_levels
 from xlnn.report.stored.workings import Workings
 
-WIDTH = 21
-"""Of the columns from B on, which are alike for the sake of the heat map. A chart covers two."""
 MOST_CHARTS = 12
 _FILLED = VALUE_HEADINGS.index("Value") + 1
 _HEIGHT_AXIS = {"visible": False, "min": -0.12, "max": 1.12, "crossing": "min", "major_gridlines": {"visible": False}}
@@ -40,7 +38,8 @@ class Calculator(NamedTuple):
 
     form: Table
     values: Table
-    prediction: Table
+    outputs: str
+    """The ref of a column with each target's prediction."""
     work: Workings
     formats: list[str]
     """Of each target."""
@@ -49,6 +48,8 @@ class Calculator(NamedTuple):
 class Profile(NamedTuple):
     blocks: list[Block]
     """What stands under the inputs."""
+    choice: Sequence[Table] = ()
+    """The drop-down of the output or class to show, if there are several."""
     workings: Sequence[Block] = ()
     rules: Sequence[tuple[str, Options]] = ()
 
@@ -62,15 +63,15 @@ def profiler(model: Model, row: Floats, calculator: Calculator) -> Profile:
         words = (
             f"The charts and the heat map are left out, because this model of {model.size:,} weights is too large for "
             f"them. To get them, set max_weights to {min(MOST_WEIGHTS, model.size // 2):,} and train again, or use "
-            "fewer neurons, inputs or outputs."
+            f"fewer neurons, inputs or {'classes' if model.gives_classes else 'outputs'}."
         )
         return Profile([Text(words, "note")])
 
 
 def _profile(model: Model, row: Floats, calculator: Calculator) -> Profile:
-    inputs, steps = model.coding.inputs, steps_of(model, row)
+    inputs, steps, target = model.coding.inputs, steps_of(model, row), first_shown(model, row)
     moving = [at for at, its in enumerate(steps) if len(its.values) > 1]
-    moving.sort(key=lambda at: -round(steps[at].swing / model.targets[0].scale, 9))
+    moving.sort(key=lambda at: -round(steps[at].swing / model.targets[target].scale, 9))
     if not moving:
         return Profile([])
     cells: list[Sequence[Plain | Formula]] = []
@@ -93,15 +94,15 @@ def _profile(model: Model, row: Floats, calculator: Calculator) -> Profile:
 
     # With several targets, the format is that of the one with the most decimals.
     looks = max(calculator.formats, key=lambda its: (not is_date(its), len(its)))
-    asked, output = _output(model, row, calculator.prediction, looks)
+    asked, output = _output(model, row, target, calculator.outputs, looks)
     number, now = output.ref(1, 0), _cell(output, 2, 0)
-    predicted = np.where(model.coding.refuses(row[None]).any(), np.nan, model.predict(np.array(x))[:, 0])
+    predicted = np.where(model.coding.refuses(row[None]).any(), np.nan, model.predict(np.array(x))[:, target])
     formula = f"IF(ISERROR({now.text}),NA(),CHOOSE({number},{','.join(formulas)}))"
     probes.columns = [*probes.columns, Column("Prediction", predicted, looks, formula=formula)]
     last = len(probes.columns) - 1
 
     plots = _add_charts(model, calculator, steps, probes, curves, now)
-    blocks: list[Block] = [Text(_about(inputs, len(moving)), "note"), *asked]
+    blocks: list[Block] = [Text(_about(model, len(moving)), "note")]
     workings: list[Block] = [Stack([output, *plots]), probes]
     rules = []
     if heat:
@@ -109,7 +110,7 @@ def _profile(model: Model, row: Floats, calculator: Calculator) -> Profile:
         blocks += [heat.choices, table]
         workings.append(Stack(heat.workings))
         rules.append((table.span(1, 1, table.length - 1, len(table.columns) - 1), COLOURS))
-    return Profile(blocks, [*workings, Stack(constants)], rules)
+    return Profile(blocks, asked, [*workings, Stack(constants)], rules)
 
 
 def _cell(table: Table, column: int, row: int) -> Formula:
@@ -117,18 +118,20 @@ def _cell(table: Table, column: int, row: int) -> Formula:
     return Formula(table.ref(column, row), plain(table.columns[column].values[row]))
 
 
-def _output(model: Model, row: Floats, prediction: Table, looks: str) -> tuple[list[Table], Table]:
+def _output(model: Model, row: Floats, target: int, outputs: str, looks: str) -> tuple[list[Table], Table]:
     """The drop-down of the targets, if there are several, and a table with the chosen one's number and prediction."""
-    names, table = [output_name(item) for item in model.targets], Table([], "The output to show")
+    names = [item.levels[0] if model.gives_classes else item.name for item in model.targets]
+    table = Table([], "The output to show")
     listed_names = table.span(0, 0, len(names) - 1, 0)
     asked, number = [], "1"
     if len(names) > 1:
-        asked.append(Table.of_facts(None, {"Output to show": choice(names, listed_names, 0)}))
+        label = "Class in the charts" if model.gives_classes else "Output to show"
+        asked.append(Table.of_facts(None, {label: choice(names, listed_names, target)}))
         number = f"MAX(1,{chosen(listed_names, asked[0].ref(1, 0))})"
-    now = Formula(f"INDEX({prediction.ref(1)},{table.ref(1, 0)})", float(model.predict(row[None])[0, 0]))
+    now = Formula(f"INDEX({outputs},{table.ref(1, 0)})", float(model.predict(row[None])[0, target]))
     table.columns = [
         Column("Output", names),
-        Column("Chosen", [Formula(number, 1)], GENERAL),
+        Column("Chosen", [Formula(number, target + 1)], GENERAL),
         Column("Now", [now], looks),
     ]
     return asked, table
@@ -167,7 +170,7 @@ def _add_charts(
             Formula(f'IFERROR({name}({predictions}),"")', "" if math.isnan(end) else end)
             for name, end in (("MIN", shown[its].min()), ("MAX", shown[its].max()))
         ]
-    _add_to_form(calculator.form, charts, ends, looks)
+    _add_to_form(calculator.form, charts, ends, looks, _subject(model))
     return tables
 
 
@@ -204,7 +207,9 @@ def _chart(item: Input, steps: Steps, curve: str, filled: Formula, mark: Formula
     return table, SmallChart(kind, title, series, x_axis=x_axis, y_axis=_HEIGHT_AXIS, width=2 * (7 * WIDTH + 5))
 
 
-def _add_to_form(form: Table, charts: dict[int, SmallChart], ends: dict[int, list[Formula]], looks: str | None) -> None:
+def _add_to_form(
+    form: Table, charts: dict[int, SmallChart], ends: dict[int, list[Formula]], looks: str | None, subject: str
+) -> None:
     *columns, notes = form.columns
     rows = range(form.length)
     # A note cannot run on under a chart.
@@ -220,14 +225,19 @@ def _add_to_form(form: Table, charts: dict[int, SmallChart], ends: dict[int, lis
         Column("", [None] * form.length, width=WIDTH),
         *(
             Column(heading, [ends[at][end] if at in ends else None for at in rows], looks, width=WIDTH, align="right")
-            for end, heading in enumerate(("Lowest prediction", "Highest prediction"))
+            for end, heading in enumerate((f"Lowest {subject}", f"Highest {subject}"))
         ),
     ]
 
 
-def _about(inputs: Sequence[Input], moving: int) -> str:
+def _subject(model: Model) -> str:
+    return "probability" if model.classes else "prediction"
+
+
+def _about(model: Model, moving: int) -> str:
+    what = "the chosen class's probability" if model.gives_classes else f"the {_subject(model)}"
     words = [
-        "Each chart shows the prediction as one input crosses its training range and the others stay as in the yellow "
+        f"Each chart shows {what} as one input crosses its training range and the others stay as in the yellow "
         "cells. All charts have the same vertical scale. The orange mark is where you are now. "
         "The heat map names the levels that a chart has no room for."
     ]
@@ -236,6 +246,6 @@ def _about(inputs: Sequence[Input], moving: int) -> str:
             f"Only the {MOST_CHARTS} inputs that move a typical prediction most have a chart. "
             "The heat map takes any input."
         )
-    if many := [item.name for item in inputs if len(trained_levels(item)) > STEPS]:
+    if many := [item.name for item in model.coding.inputs if len(trained_levels(item)) > STEPS]:
         words.append(f"Only {STEPS} levels are shown of {listed(many)}, chosen to span the typical predictions.")
     return " ".join(words)

@@ -19,17 +19,26 @@ class Steps(NamedTuple):
     """As in a Dataset."""
     labels: list[Plain]
     swing: float
-    """How far they move the first target's prediction."""
+    """How far they move the prediction that is shown first."""
+
+
+def first_shown(model: Model, row: Floats) -> int:
+    """The target that the profiler starts with: the first output, the class of interest, or the likeliest of many."""
+    if not (model.gives_classes and model.classes):
+        return 0
+    if len(model.targets) == 2:
+        return model.classes.of_interest
+    return max(0, int(model.classes.likeliest(model.predict(row[None]))[0]))
 
 
 def steps_of(model: Model, row: Floats) -> list[Steps]:
     """For each input. Of too many levels, the row's own and others that span its predictions, lowest first."""
-    found = []
+    found, target = [], first_shown(model, row)
     for at, item in enumerate(model.coding.inputs):
         values = trained_levels(item) if item.kind == "category" else _amounts(item)
         moved = np.tile(row, (len(values), 1))
         moved[:, at] = values
-        predicted = np.nan_to_num(model.predict(moved)[:, 0])
+        predicted = np.nan_to_num(model.predict(moved)[:, target])
         if len(values) > STEPS:
             ranked = values[np.argsort(predicted.round(9), kind="stable")]
             kept = np.array(spread(len(values), STEPS))
