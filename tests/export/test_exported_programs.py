@@ -12,17 +12,18 @@ from support.random_models import assert_same, cells_of, random_model, random_ro
 from support.tools import need
 
 from xlnn.export import EXPORTS
-from xlnn.export.equation import output_name
 from xlnn.problems import Problem
 
 NODE = """
-const { predict } = require(process.argv[1]);
+const { MODEL, ...functions } = require(process.argv[1]);
+const predict = MODEL.gives_classes ? functions.probabilities : functions.predict;
 const attempt = (row) => { try { return predict(row); } catch (error) { return error.message; } };
 console.log(JSON.stringify(JSON.parse(require("fs").readFileSync(0, "utf8")).map(attempt)));
 """
 PYTHON = """
 import json, runpy, sys
-predict = runpy.run_path(sys.argv[1])["predict"]
+program = runpy.run_path(sys.argv[1])
+predict = program["probabilities" if program["MODEL"]["gives_classes"] else "predict"]
 def attempt(row):
     try:
         return predict(row)
@@ -41,10 +42,14 @@ def answers(to, model, rows, folder):
     return json.loads(done.stdout)
 
 
+def names_of(model):
+    return model.classes.names if model.gives_classes else [target.name for target in model.targets]
+
+
 def numbers(model, found):
     def row(answer):
         if isinstance(answer, dict):
-            return [answer[output_name(target)] for target in model.targets]
+            return [answer[name] for name in names_of(model)]
         return [np.nan] * len(model.targets) if isinstance(answer, str) else [answer]
 
     return [row(answer) for answer in found]
@@ -96,9 +101,16 @@ def test_the_functions_give_the_interval_and_javascript_says_which_rows_are_unli
     (tmp_path / "model.js").write_text(EXPORTS["js"](model), "utf-8")
     script = f'console.log(JSON.stringify({json.dumps(rows)}.map((row) => require("./model.js").assess(row))))'
     found = json.loads(subprocess.run([need("node"), "-e", script], cwd=tmp_path, capture_output=True).stdout)
-    assert_same([[it[key] for it in found] for key in ("values", "lower", "upper")], expected[:3])
     assert ["unlike the training rows" in " ".join(it["notes"]) for it in found] == expected.unlike.tolist()
     exec(EXPORTS["python"](model), program)
+    if model.gives_classes:
+        assert {(it["lower"], it["upper"]) for it in found} == {(None, None)}
+        with pytest.raises(ValueError, match=r"use probabilities\(row\)"):
+            program["interval"](rows[0])
+        return
+    with pytest.raises(ValueError, match="use the interval"):
+        program["probabilities"](rows[0])
+    assert_same([[it[key] for it in found] for key in ("values", "lower", "upper")], expected[:3])
     assert_same(numbers(model, map(program["interval"], rows)), np.stack([expected.lower, expected.upper], axis=2))
 
 
@@ -154,7 +166,8 @@ def pmml():
         read = pypmml.Model.fromString(EXPORTS["pmml"](model))
         records = [{name: cell for name, cell in row.items() if cell is not None} for row in by_name(model, rows)]
         results = [dict(read.predict(record)) for record in records]
-        return [[result[f"Prediction: {output_name(target)}"] for target in model.targets] for result in results]
+        kind = "Probability" if model.gives_classes else "Prediction"
+        return [[result[f"{kind}: {name}"] for name in names_of(model)] for result in results]
 
     return predict
 

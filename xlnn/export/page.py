@@ -6,6 +6,7 @@ import numpy as np
 
 from xlnn.arrays import Floats
 from xlnn.data.coding import Coding, Input, Target
+from xlnn.export.quality import decimals_for, decimals_of, how_good
 from xlnn.model import Model
 from xlnn.training.typical import own_rows
 
@@ -14,24 +15,33 @@ _YEARS = 1000, 2200
 
 
 def page_facts(model: Model) -> dict[str, object]:
-    """Of the model's facts, only the number of rows is here."""
-    coding, rows = model.coding, model.facts.get("Rows", "")
-    typical = np.full((1, len(coding.inputs)), np.nan) if model.typical is None else model.typical
+    """Of the model's facts, only the number of rows and how well it did are here."""
+    coding, rows, typical, start = model.coding, model.facts.get("Rows", ""), _typical(model), start_row(model).tolist()
     own = own_rows(coding.inputs, typical)
     return {
         "rows": int(rows) if rows.isdecimal() else None,
         "inputs": [
-            _input(item, typical[:, at]) | {"start": _start(coding, at, typical[0, at]), "own": own[at]}
-            for at, item in enumerate(coding.inputs)
+            _input(item, typical[:, at]) | {"start": start[at], "own": own[at]} for at, item in enumerate(coding.inputs)
         ],
-        "targets": [_target(target) for target in model.targets],
+        "predicts": list(dict.fromkeys(target.name for target in model.targets)),
+        "targets": [_target(target, model.classes is not None) for target in model.targets],
+        "quality": [[part if isinstance(part, str) else part._asdict() for part in words] for words in how_good(model)],
         "typical": [[None if math.isnan(value) else value for value in row] for row in typical.tolist()],
     }
 
 
+def start_row(model: Model) -> Floats:
+    """What a form starts with, as in a Dataset."""
+    return np.array([_start(model.coding, at, value) for at, value in enumerate(_typical(model)[0])], float)
+
+
+def _typical(model: Model) -> Floats:
+    return np.full((1, len(model.coding.inputs)), np.nan) if model.typical is None else model.typical
+
+
 def _input(item: Input, typical: Floats) -> dict[str, object]:
     known = [item.low, item.high, item.fill, *typical[~np.isnan(typical)].tolist()]
-    finest = _decimals(item.high - item.low or abs(item.high), 4)
+    finest = decimals_for(item.high - item.low or abs(item.high), 4)
     return {
         "decimals": next((n for n in range(finest) if all(round(value, n) == value for value in known)), finest),
         "is_whole": all(value % 1 == 0 for value in known),
@@ -64,17 +74,10 @@ def _start(coding: Coding, at: int, typical: float) -> float:
     return max(range(len(item.levels)), key=lambda place: shares.get(item.numbers[place], 0), default=0)
 
 
-def _target(target: Target) -> dict[str, object]:
-    tested = target.tested
+def _target(target: Target, is_chance: bool) -> dict[str, object]:
     return {
         "unit": target.unit,
-        "decimals": _decimals(tested.rmse if tested and tested.rmse else target.scale / 10, 2),
+        "decimals": decimals_of(target),
         "is_year": _YEARS[0] <= target.center - 3 * target.scale and target.center + target.scale <= _YEARS[1],
-        "is_chance": target.kind in ("category", "boolean"),
-        "tested": tested and {key: getattr(tested, key) for key in ("rows", "rmse", "deviation", "coverage")},
+        "is_chance": is_chance,
     }
-
-
-def _decimals(size: float, digits: int) -> int:
-    """As many as give `size` that many digits."""
-    return max(0, digits - 1 - math.floor(math.log10(abs(size)))) if size else 0

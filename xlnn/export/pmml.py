@@ -8,14 +8,14 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
+from typing import NamedTuple
 
 import numpy as np
 
 from xlnn.data.coding import Target
-from xlnn.export.equation import output_name
 from xlnn.export.pmml_coding import GATE, Fields
 from xlnn.export.pmml_layers import derived_start
-from xlnn.export.pmml_tags import derived_field, lines, ref, tag
+from xlnn.export.pmml_tags import apply, derived_field, lines, ref, tag
 from xlnn.model import Model
 from xlnn.network.layers import EXP_CEILING, Layer, Network
 from xlnn.problems import Problem
@@ -25,52 +25,92 @@ _TYPES = {"number": "double", "date": "string", "boolean": "boolean", "category"
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
+class _Outputs(NamedTuple):
+    """The elements in which a model of classes differs from one of amounts."""
+
+    function: str
+    fields: list[str]
+    results: list[str]
+    bounds: list[str]
+    meant: list[str]
+    """What each neuron of the last layer stands for."""
+
+
 def pmml_document(model: Model) -> str:
     inputs, targets = model.coding.inputs, model.targets
     for text in (text for item in (*inputs, *targets) for text in (item.name, *item.levels)):
         if _NOT_XML.search(text):
             raise Problem(f"{text!r} has a control character, which PMML cannot hold. Remove it, and train again.")
-    fields, names = Fields(model), [output_name(target) for target in targets]
-    kinds = {item.name: item.kind for item in inputs} | dict.fromkeys(names, "number")
-    dictionary = [
-        tag("DataField", name=name, optype=_optype(kind), dataType=_TYPES[kind]) for name, kind in kinds.items()
-    ]
+    fields, outputs = Fields(model), _classes(model) if model.gives_classes else _amounts(model)
+    dictionary = [*(_field(item.name, item.kind) for item in inputs), *outputs.fields]
     schema = [
         *(tag("MiningField", name=item.name) for item in inputs),
-        *(tag("MiningField", name=name, usageType="target") for name in names),
-    ]
-    results = [
-        tag("OutputField", name=f"Prediction: {name}", dataType="double", feature="predictedValue", targetField=name)
-        for name in names
+        *(tag("MiningField", name=name, usageType="target") for name in dict.fromkeys(it.name for it in targets)),
     ]
     starts = [derived_start(fields, member, f"m{number}") for number, member in enumerate(model.members, 1)]
     derived, sources, networks = zip(*starts, strict=True)
     taken = dict.fromkeys([*chain(*sources), GATE])
     network = [
         lines("MiningSchema", schema),
-        lines("Output", results),
-        lines("Targets", map(_bounds, targets)),
+        lines("Output", outputs.results),
+        *outputs.bounds,
         lines("LocalTransformations", chain(fields.derived(), *derived)),
         lines("NeuralInputs", [tag("NeuralInput", derived_field(fields.own(key)), id=key) for key in taken]),
         *_layers(model, sources, networks),
         lines(
             "NeuralOutputs",
-            [tag("NeuralOutput", derived_field(ref(name)), outputNeuron=f"y{at}") for at, name in enumerate(names, 1)],
+            [tag("NeuralOutput", derived_field(its), outputNeuron=f"y{at}") for at, its in enumerate(outputs.meant, 1)],
         ),
     ]
     parts = [
         tag("Header", tag("Application", name="xlnn")),
         lines("DataDictionary", dictionary),
-        lines("NeuralNetwork", network, functionName="regression", activationFunction="identity"),
+        lines("NeuralNetwork", network, functionName=outputs.function, activationFunction="identity"),
     ]
     document = lines("PMML", parts, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{document}\n'
 
 
+def _amounts(model: Model) -> _Outputs:
+    names = [target.name for target in model.targets]
+    results = [_prediction(name, "number") for name in names]
+    if model.classes:
+        chance = ref(f"Prediction: {names[0]}")
+        for name, its in zip(model.classes.names, (apply("-", 1, chance), chance), strict=True):
+            results.append(_probability(name, its, feature="transformedValue"))
+    bounds = lines("Targets", map(_bounds, model.targets))
+    return _Outputs("regression", [_field(name, "number") for name in names], results, [bounds], list(map(ref, names)))
+
+
+def _classes(model: Model) -> _Outputs:
+    column, names = model.targets[0].name, [target.levels[0] for target in model.targets]
+    field = _field(column, "category", "".join(tag("Value", value=name) for name in names))
+    results = [
+        _prediction(column, "category"),
+        *(_probability(name, feature="probability", targetField=column, value=name) for name in names),
+    ]
+    meant = [tag("NormDiscrete", field=column, value=name) for name in names]
+    return _Outputs("classification", [field], results, [], meant)
+
+
+def _field(name: str, kind: str, values: str = "") -> str:
+    return tag("DataField", values, name=name, optype=_optype(kind), dataType=_TYPES[kind])
+
+
+def _prediction(name: str, kind: str) -> str:
+    return tag(
+        "OutputField", name=f"Prediction: {name}", dataType=_TYPES[kind], feature="predictedValue", targetField=name
+    )
+
+
+def _probability(name: str, expression: str = "", **attributes: str) -> str:
+    return tag("OutputField", expression, name=f"Probability: {name}", dataType="double", **attributes)
+
+
 def _bounds(target: Target) -> str:
     limits = {"min": float(target.low), "max": float(target.high)}
     finite = {side: repr(limit) for side, limit in limits.items() if math.isfinite(limit)}
-    return tag("Target", field=output_name(target), **finite)
+    return tag("Target", field=target.name, **finite)
 
 
 def _layers(model: Model, taken: Sequence[list[str]], networks: Sequence[Network]) -> Iterator[str]:

@@ -9,11 +9,13 @@ import numpy as np
 from xlnn import limits
 from xlnn.data.coding import Coding, Input, Target
 from xlnn.export.equation import output_name, spreads_at
+from xlnn.export.instead import no_interval, no_probability
 from xlnn.export.new_levels import doubts_digits
 from xlnn.export.page import page_facts
 from xlnn.export.reading import DASHES, ERRORS, GAP_WORDS, averages_unknown, in_any_case, level_values, takes_gap_words
 from xlnn.model import UNLIKE, Member, Model
 from xlnn.network.layers import EXP_CEILING
+from xlnn.output_kind import Classes
 
 # Inside a JSON string, these could end the page's script or Python's string.
 _ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "<>&'"}
@@ -56,6 +58,10 @@ def _described(model: Model) -> dict[str, object]:
         "inputs": [_input(coding, item) for item in coding.inputs],
         "targets": [_target(target) for target in model.targets],
         "link": model.link,
+        "classes": _classes(model.classes),
+        "gives_classes": model.gives_classes,
+        "no_interval": no_interval("probabilities(row)"),
+        "no_probability": no_probability("the interval"),
         "fills_gaps": coding.fills_gaps,
         "dash": coding.dash,
         "dashes": DASHES,
@@ -101,6 +107,12 @@ def _target(target: Target) -> dict[str, object]:
         "low": _limit(target.low),
         "high": _limit(target.high),
     }
+
+
+def _classes(classes: Classes | None) -> list[dict[str, object]]:
+    if classes is None:
+        return []
+    return [{"name": name, "value": value} for name, value in zip(classes.names, classes.values, strict=True)]
 
 
 def _member(member: Member) -> dict[str, object]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from xlnn.arrays import Bools, Floats
-from xlnn.export.equation import bell_lines, clipped, coding_lines, in_full, output_name
+from xlnn.export.equation import bell_lines, class_lines, clipped, coding_lines, in_full, output_name
 from xlnn.model import Model
 from xlnn.problems import Problem
 from xlnn.reading.cells import Holds, Style, type_cells
@@ -55,6 +55,7 @@ def _explanation(model: Model) -> Iterator[str]:
         total = " + ".join(f"{share} * output {at} of member {number}" for number, share in enumerate(shares, 1))
         value = f"{in_full(target.center)} + {in_full(target.scale)} * {link}({total})"
         yield f"[{output_name(target)}] = {clipped(value, target.low, target.high)}"
+    yield from class_lines(model)
     yield from coding_lines(model.coding, in_full)
     for item in model.coding.inputs:
         if item.kind == "date":

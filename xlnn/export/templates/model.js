@@ -3,13 +3,15 @@
 //   predict({ "First input": 12.5, "Second input": "a level" })    by name, or
 //   predict([12.5, "a level"])                                     in the order of MODEL.inputs
 //
-// gives a number, or an object with one for each of several targets. Give null for a gap, and a date as "2024-03-01",
-// a Date or Excel's day count. A row that gets no prediction throws an Error that says why.
+// gives a number, an object with one for each of several targets, or the likeliest class. Give null for a gap, and a date
+// as "2024-03-01", a Date or Excel's day count. A row that gets no prediction throws an Error that says why.
+// probabilities(row) gives an object with each class's probability, by its name.
 // assess(row) gives { values, lower, upper, notes } and throws only if a column is absent. The bounds are those of the
 // 90% interval, and all three are null for a row without a prediction. A note says if the row is unlike the training rows.
+// For classes, the values are their probabilities, in the order of MODEL.classes, and the bounds are null.
 "use strict";
 
-const { predict, assess, MODEL, reading } = (() => {
+const { predict, probabilities, assess, MODEL, reading } = (() => {
   const MODEL = __MODEL__;
 
   const sigmoid = (z) => 0.5 + 0.5 * Math.tanh(0.5 * z);
@@ -220,19 +222,34 @@ const { predict, assess, MODEL, reading } = (() => {
     if (!MODEL.spreads.length) return { values: predicted, lower: null, upper: null, notes };
     const sizes = MODEL.spreads.map((spread) => run(spread, [...coded, ...outputs]));
     if (MODEL.spreads.some(({ is_novelty }, number) => is_novelty && sizes[number][0] > MODEL.unlike)) notes.push(UNLIKE);
+    if (MODEL.gives_classes) return { values: predicted, lower: null, upper: null, notes };
     const reach = (side, at) => MODEL.targets[at].scale * sum(MODEL.spreads.map((spread, number) => spread[side][at] * sizes[number][at]));
     const lower = MODEL.targets.map(({ low }, at) => clip(predicted[at] - reach("below", at), low, null));
     const upper = MODEL.targets.map(({ high }, at) => clip(predicted[at] + reach("above", at), null, high));
     return { values: predicted, lower, upper, notes };
   }
 
-  function predict(row) {
+  function valuesOf(row) {
     const { values, notes } = assess(row);
     if (!values) throw new Error(`No prediction. ${notes.join(" ")}`);
+    return values;
+  }
+
+  const likeliest = (values) => values.indexOf(Math.max(...values));
+
+  function predict(row) {
+    const values = valuesOf(row);
+    if (MODEL.gives_classes) return MODEL.classes[likeliest(values)].value;
     return values.length === 1 ? values[0] : Object.fromEntries(MODEL.targets.map(({ name }, at) => [name, values[at]]));
   }
 
-  return { predict, assess, MODEL, reading: { levelKey, headingKey, readings, readCell, UNLIKE } };
+  function probabilities(row) {
+    if (!MODEL.classes.length) throw new Error(MODEL.no_probability);
+    const values = valuesOf(row), each = MODEL.gives_classes ? values : [1 - values[0], values[0]];
+    return Object.fromEntries(MODEL.classes.map(({ name }, at) => [name, each[at]]));
+  }
+
+  return { predict, probabilities, assess, MODEL, reading: { likeliest, levelKey, headingKey, readings, readCell, UNLIKE } };
 })();
 
-if (typeof module !== "undefined") module.exports = { predict, assess, MODEL };
+if (typeof module !== "undefined") module.exports = { predict, probabilities, assess, MODEL };

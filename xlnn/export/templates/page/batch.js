@@ -1,10 +1,31 @@
 // The table of predictions for pasted rows. It is always of the text that the box holds now.
 
 const MOST_ROWS_SHOWN = 500;
-const BOUNDS = MODEL.spreads.length ? { lower: "Lower 90%", upper: "Upper 90%" } : {};
-const COLUMNS = TARGETS.flatMap((target, at) => [
-  { target, at, key: "values", title: `Prediction: ${target.name}` },
-  ...Object.entries(BOUNDS).map(([key, title]) => ({ target, at, key, title: TARGETS.length > 1 ? `${title}: ${target.name}` : title })),
+const BOUNDS = MODEL.spreads.length && !MODEL.gives_classes ? { lower: "Lower 90%", upper: "Upper 90%" } : {};
+
+// A column picks its value from a row's result, and writes it for the page and for the clipboard.
+function numberColumn(at, key, title) {
+  const target = TARGETS[at];
+  const copied = (value) => (target.kind === "date" ? dateText(value, true).replace("T", " ") : inFull(value));
+  return { title, key, pick: (result) => result[key][at], show: (value) => shown(value, target), copied };
+}
+
+// A spreadsheet would take a pasted 007 for a number, May 1 for a date and =A1 for a formula.
+const keptAsText = (text) => (/^\p{L}\D*$/u.test(text) && !/^(true|false)$/i.test(text) ? text : `="${text.replaceAll('"', '""')}"`);
+
+function classColumns() {
+  const pick = ({ values }) => reading.likeliest(values), show = (at) => MODEL.classes[at].name;
+  function copied(at) {
+    const { name, value } = MODEL.classes[at];
+    return typeof value === "string" ? keptAsText(name) : name.replace(".", user.mark);
+  }
+  const chances = MODEL.classes.map(({ name }, at) => numberColumn(at, "values", `Probability: ${name}`));
+  return [{ title: `Prediction: ${PAGE.predicts[0]}`, key: "likeliest", pick, show, copied }, ...chances];
+}
+
+const COLUMNS = MODEL.gives_classes ? classColumns() : TARGETS.flatMap(({ name }, at) => [
+  numberColumn(at, "values", `Prediction: ${name}`),
+  ...Object.entries(BOUNDS).map(([key, title]) => numberColumn(at, key, TARGETS.length > 1 ? `${title}: ${name}` : title)),
 ]);
 const TITLES = [...COLUMNS.map(({ title }) => title), "Note"];
 const answers = new Map();
@@ -21,17 +42,16 @@ function showTable(results) {
   results.slice(0, MOST_ROWS_SHOWN).forEach((result, number) => {
     const row = add(byId("table"), "tr");
     add(row, "td", number + 1);
-    for (const { target, at, key } of COLUMNS) {
-      const cell = add(row, "td", result.values ? shown(result[key][at], target) : "");
-      cell.dataset[key === "values" ? "value" : key] = result[key]?.[at] ?? "";
+    for (const { key, pick, show } of COLUMNS) {
+      const cell = add(row, "td", result.values ? show(pick(result)) : "");
+      cell.dataset[key === "values" ? "value" : key] = result.values ? pick(result) : "";
     }
     add(row, "td", noteOf(result));
   });
 }
 
 function copiedText(results, headed) {
-  const written = (value, { kind }) => (kind === "date" ? dateText(value, true).replace("T", " ") : inFull(value));
-  const lines = results.map((result) => [...COLUMNS.map(({ target, at, key }) => (result.values ? written(result[key][at], target) : "")), noteOf(result)]);
+  const lines = results.map((result) => [...COLUMNS.map(({ pick, copied }) => (result.values ? copied(pick(result)) : "")), noteOf(result)]);
   return [...(headed ? [TITLES] : []), ...lines].map((line) => line.map((cell) => cell.replace(/\s/g, " ")).join("\t")).join("\n");
 }
 

@@ -1,6 +1,7 @@
 // The form for one row. A field is either entered or assumed.
 
 const NEW_GROUP = "(a new one)";
+const MOST_CLASSES_SHOWN = 4;
 
 // The cell that stands for a value of assumed.js.
 function cellOf(input, value) {
@@ -99,14 +100,31 @@ function describe(field, { cell, fault, isInDoubt }, mayNotSuit) {
   return isFaulty;
 }
 
-function showAnswer({ values, lower, upper }, notes) {
-  byId("result").replaceChildren();
+function showNumbers({ values, lower, upper }) {
   TARGETS.forEach((target, at) => {
     const figure = add(byId("result"), "div");
     add(figure, "span", target.is_chance ? `Chance: ${target.name}` : `Predicted ${target.name}`);
     add(figure, "output", values ? shown(values[at], target) : "No prediction").dataset.value = values ? values[at] : "";
     if (lower && !target.is_chance) add(figure, "small", `Likely range (90%): ${shown(lower[at], target)} to ${shown(upper[at], target)}`);
   });
+}
+
+function showClasses({ values }) {
+  const figure = add(byId("result"), "div");
+  add(figure, "span", `Predicted ${PAGE.predicts[0]}`);
+  add(figure, "output", values ? MODEL.classes[reading.likeliest(values)].name : "No prediction");
+  if (!values) return;
+  const chances = add(byId("result"), "div", "", { id: "chances" });
+  for (const at of [...values.keys()].sort((a, b) => values[b] - values[a]).slice(0, MOST_CLASSES_SHOWN)) {
+    add(chances, "span", MODEL.classes[at].name, { id: `class-${at + 1}` });
+    add(chances, "progress", "", { value: values[at] }).setAttribute("aria-labelledby", `class-${at + 1}`);
+    add(chances, "span", shown(values[at], TARGETS[at]));
+  }
+}
+
+function showAnswer(result, notes) {
+  byId("result").replaceChildren();
+  (MODEL.gives_classes ? showClasses : showNumbers)(result);
   byId("notes").textContent = notes.join(" ");
   // The answer stays in view, and must not cover the field that has the focus.
   document.documentElement.style.scrollPaddingTop = `${byId("answer").offsetHeight + 40}px`;
