@@ -1,4 +1,4 @@
-"""Neural-network regression for Excel."""
+"""Neural networks for Excel."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -7,12 +7,13 @@ from xlnn.problems import Notice, Problem
 
 if TYPE_CHECKING:
     from xlnn.api import compare, crossvalidate, explore, fit, load, run, run_job, search, subsets, train
+    from xlnn.api.estimators import XlnnClassifier as XlnnClassifier
     from xlnn.api.estimators import XlnnRegressor as XlnnRegressor
     from xlnn.api.models import Fit, Predictor
 
     __version__: str
 
-# Without XlnnRegressor, so that `from xlnn import *` needs no scikit-learn.
+# Without the estimators, so that `from xlnn import *` needs no scikit-learn.
 __all__ = [
     "Fit",
     "Notice",
@@ -35,7 +36,7 @@ def __getattr__(name: str) -> object:
     """The Python interface needs pandas, for which the command and the add-in should not wait."""
     if name == "__version__":
         return import_module("importlib.metadata").version("xlnn")
-    if name == "XlnnRegressor":
+    if name in ("XlnnClassifier", "XlnnRegressor"):
         return getattr(import_module("xlnn.api.estimators"), name)
     if name not in __all__:
         raise AttributeError(f"module 'xlnn' has no attribute {name!r}")

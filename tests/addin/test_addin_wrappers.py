@@ -163,6 +163,16 @@ def test_a_mac_gives_intervals_through_the_calling_workbooks_lambda(mac):
     assert mac.formula(cell, "NN_INTERVAL", rows, "1+1") == VALUE
 
 
+@pytest.mark.parametrize("name", ['a"b', '"&1&"', "007", 2.5, True])
+def test_a_mac_hands_a_class_to_the_lambda_as_it_is(mac, name):
+    cell, rows = mac.cells("D1"), mac.cells("A1:B2")
+    mac.define("Own_PROBABILITY", "=LAMBDA(x,x/4)")
+    assert mac.formula(cell, "NN_PROBABILITY", rows) == [[0.25, 0.5], [0.75, 1]]
+    mac.define("Own_PROBABILITY", "=LAMBDA(x,name,name)")
+    assert mac.formula(cell, "NN_PROBABILITY", rows, name) == name
+    assert mac.formula(cell, "NN_PROBABILITY", rows, rows) == VALUE
+
+
 def test_on_a_mac_whole_columns_end_with_their_data(mac):
     mac.book.Activate()  # The interpreter's CountA reads only the active workbook.
     mac.cells("D9").vba_set("Value", "beside the table")

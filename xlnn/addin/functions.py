@@ -13,9 +13,11 @@ import xlwings as xw
 
 from xlnn.addin.models import explainer_of, fitted_to, model_for, model_name_for, ranking_of
 from xlnn.addin.signatures import ERROR_MARK, FUNCTIONS
+from xlnn.analysis.scores import prediction_heading
 from xlnn.arrays import Floats
 from xlnn.data.dataset import PARTITIONS, Variable
 from xlnn.data.new_rows import NewRows, read_cells
+from xlnn.export.instead import no_interval, no_probability
 from xlnn.hosts.live import excel
 from xlnn.hosts.live.cells import ERROR_NUMBERS, as_date, as_rows, plain_cell
 from xlnn.limits import SHEET_ROWS
@@ -38,7 +40,7 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class _Refused(Exception):
-    """The whole result is the error that this holds."""
+    """The whole result is the error or the sentence that this holds."""
 
 
 def _worksheet_function(function: Callable[..., Rows]) -> Callable[..., Rows]:
@@ -74,6 +76,8 @@ def NN_PREDICT(origin: xw.Range, rows: object, model: object = None) -> Rows:
 @_worksheet_function
 def NN_INTERVAL(origin: xw.Range, rows: object, level: object = None, model: object = None) -> Rows:
     stored = _found(model_for, origin, model)
+    if stored.gives_classes:
+        raise _Refused(no_interval("NN_PROBABILITY"))
     level = DECLARED["interval_level"].default if level is None else level
     if not isinstance(level, float | int):
         raise _Refused(_WRONG_VALUE)
@@ -85,6 +89,20 @@ def NN_INTERVAL(origin: xw.Range, rows: object, level: object = None, model: obj
     bounds = np.stack(stored.interval(new.x, level), axis=2) - _shifts(origin, stored.targets)[:, None]
     headings = [f"{side}: {target.name}" for target in stored.targets for side in ("Lower", "Upper")]
     return _spilled(bounds.reshape(len(new.x), len(headings)), new, headings)
+
+
+@_worksheet_function
+def NN_PROBABILITY(origin: xw.Range, rows: object, class_name: object = None, model: object = None) -> Rows:
+    stored = _found(model_for, origin, model)
+    if (classes := stored.classes) is None:
+        raise _Refused(no_probability("NN_INTERVAL"))
+    wanted = list(range(len(classes.names)))
+    if class_name not in (None, ""):
+        wanted = [classes.position(cell) for row in _cells(class_name) for cell in row]
+        if len(wanted) > 1 or wanted[0] < 0:
+            raise _Refused(_WRONG_VALUE)
+    new = _read(origin, stored, _cells(rows))
+    return _spilled(classes.probabilities(stored.predict(new.x))[:, wanted], new, [classes.names[at] for at in wanted])
 
 
 @_worksheet_function
@@ -110,7 +128,10 @@ def NN_SCORE(origin: xw.Range, metric: object, partition: object = None, model: 
         value = excel.evaluate_beside(origin, f"{model_name}_{part.title()}_{label}+0")
         return value if isinstance(value, float) else _NOT_AVAILABLE
 
-    return [[next((figure(part, label) for part in parts if figure(part, "SSE") != _NOT_AVAILABLE), _NOT_AVAILABLE)]]
+    for part in parts:
+        if any(figure(part, sign) != _NOT_AVAILABLE for sign in ("SSE", "LogLoss")):
+            return [[figure(part, label)]]
+    return [[_NOT_AVAILABLE]]
 
 
 @_worksheet_function
@@ -170,8 +191,13 @@ def _cells(value: Any) -> Rows:
 
 def _predicted(origin: xw.Range, model: Model, cells: Rows) -> Rows:
     new = _read(origin, model, cells)
-    headings = [f"Prediction: {target.name}" for target in model.targets]
-    return _spilled(model.predict(new.x) - _shifts(origin, model.targets), new, headings)
+    predicted = model.predict(new.x)
+    if not (model.gives_classes and model.classes):
+        headings = [prediction_heading(target.name) for target in model.targets]
+        return _spilled(predicted - _shifts(origin, model.targets), new, headings)
+    shown = [*model.classes.values, _NOT_AVAILABLE]
+    rows: Rows = [[shown[at]] for at in model.classes.likeliest(new.blanked(predicted)).tolist()]
+    return [[prediction_heading(model.targets[0].name)], *rows] if new.heading_row else rows
 
 
 def _read(origin: xw.Range, model: Model, cells: Rows) -> NewRows:

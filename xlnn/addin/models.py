@@ -17,7 +17,7 @@ from xlnn.jobs.workspace.stored_models import named_on_setup, stored_model, stor
 from xlnn.model import Model
 from xlnn.problems import Problem
 from xlnn.reading.cells import Holds, glance
-from xlnn.reading.labels import cell_text
+from xlnn.reading.labels import cell_text, level_key
 from xlnn.reading.table import DataTable, name_columns
 from xlnn.report.stored.sheet import stamp_cell
 from xlnn.settings import choose, parse
@@ -134,18 +134,28 @@ def explainer_of(model: Model, caller: xw.Range, model_name: str) -> "Explainer"
 
 
 def fitted_to(y: list[list[object]], x: list[list[object]], effort: str | None) -> Model:
-    """The automatic model of all these rows. If `y` starts with text, both start with a heading row."""
+    """The automatic model of all these rows."""
     from xlnn.training.fit import fit_dataset
 
     key = hashlib.sha256(repr((y, x, effort)).encode()).digest()
     if model := _fits.get(key):
         return model
-    width, headed = len(x[0]), glance(y[0][0]) == Holds.TEXT
+    width, headed = len(x[0]), _has_headings(y, x)
     cells = np.hstack([np.array(x, object), np.array(y, object)])
     headings, _ = name_columns([cell_text(cell) if headed else "" for cell in cells[0]])
     table = DataTable(headings, tuple(cells[int(headed) :].T), written=headings)
     settings = choose({"effort": effort, "partition": "none", "inputs": headings[:width], "target": headings[width:]})
     return _fits.put(key, fit_dataset(*prepare(table, settings)).model)
+
+
+def _has_headings(y: list[list[object]], x: list[list[object]]) -> bool:
+    """Text at the top of `y` is a heading, unless it is one of the classes and the inputs beside it look like data."""
+    if glance(y[0][0]) != Holds.TEXT:
+        return False
+    if level_key(cell_text(y[0][0])) not in {level_key(cell_text(row[0])) for row in y[1:]}:
+        return True
+    columns = [list(map(cell_text, column)) for column in zip(*x, strict=True)]
+    return all(glance(top) == Holds.TEXT and top not in rest for top, *rest in columns)
 
 
 def _parsed(caller: xw.Range, model_name: str) -> Model | Problem:

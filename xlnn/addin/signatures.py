@@ -39,6 +39,11 @@ FUNCTIONS = (
         (_ROWS, Argument("level", "The share of actual values that should fall inside. Default: 90%.", True), _MODEL),
     ),
     Function(
+        "NN_PROBABILITY",
+        "Gives each row's probability of each class, or of one.",
+        (_ROWS, Argument("class_name", "The class, as in the data. Default: a column for each class.", True), _MODEL),
+    ),
+    Function(
         "NN_EXPLAIN",
         "Gives the average prediction and what each input adds to it. Together they make each row's prediction.",
         (_ROWS, _MODEL),
@@ -47,7 +52,7 @@ FUNCTIONS = (
         "NN_SCORE",
         "Gives one figure of how well the trained model predicts.",
         (
-            Argument("metric", "RMSE, R2, MAD, MSE or SSE."),
+            Argument("metric", "Such as RMSE, R2 or MAPE, and for classes Accuracy, AUC or LogLoss."),
             Argument("partition", "training, validation or test. Default: the last of these that has rows.", True),
             _MODEL,
         ),
@@ -57,7 +62,7 @@ FUNCTIONS = (
         "NN_FIT",
         "Trains a neural network on known values and predicts new ones, as TREND does with a straight line.",
         (
-            Argument("known_y", "The known outputs, in a column."),
+            Argument("known_y", "The known outputs, in a column: numbers, or text for classes."),
             Argument("known_x", "The inputs for those outputs, a row for each."),
             Argument("new_x", "The inputs to predict from, in the same columns.", open_ended=True),
             Argument("effort", "quick, standard or thorough. Default: standard.", True),

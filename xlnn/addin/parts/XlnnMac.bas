@@ -47,6 +47,18 @@ Public Function Mac_NN_INTERVAL(block As Variant, level As Variant, model As Var
     Mac_NN_INTERVAL = ByLambda("_INTERVAL", block, more, model)
 End Function
 
+Public Function Mac_NN_PROBABILITY(block As Variant, className As Variant, model As Variant) As Variant
+    Dim more As String
+    Select Case VarType(ValueOf(className))
+        Case vbEmpty
+        Case vbDouble: more = "," & Trim$(Str$(ValueOf(className)))
+        Case vbBoolean: more = IIf(ValueOf(className), ",TRUE", ",FALSE")
+        Case vbString: more = ",""" & Replace(ValueOf(className), """", """""") & """"
+        Case Else: Err.Raise 5
+    End Select
+    Mac_NN_PROBABILITY = ByLambda("_PROBABILITY", block, more, model)
+End Function
+
 Private Function ByLambda(ByVal ending As String, block As Variant, ByVal more As String, model As Variant) As Variant
     Dim sheet As Worksheet, lambda As String
     If Not IsObject(block) Then Err.Raise 5
