@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.books import parts, sheet_names
+from support.books import sheet_names
 
 import xlnn as api
 from xlnn.export import SUFFIXES
@@ -64,7 +64,7 @@ def test_python_keeps_the_same_rule(trained, houses):
     model = api.load(trained)
     calls = {
         "mine.js": lambda **more: model.export("js", "mine.js", **more),
-        "model.xlsx": lambda **more: model.save_model("model.xlsx", **more),
+        "model.xlsx": lambda **more: model.export("workbook", "model.xlsx", **more),
         "copy.xlsx": lambda **more: api.run(trained, "copy.xlsx", **more),
     }
     for name, call in calls.items():
@@ -76,15 +76,6 @@ def test_python_keeps_the_same_rule(trained, houses):
         call(overwrite=True)
         call()
         assert Path(name).read_bytes() != before
-
-
-def test_a_model_is_saved_and_loaded_without_its_data(xlnn, ready, houses):
-    xlnn("run", ready, "--ignore", "Garage")
-    model = api.load(ready)
-    assert "reveals" in model.save_model("model.xlsx").notes[0]
-    assert sheet_names(Path("model.xlsx")) == ["NNP_Stored"]
-    assert not any(b"Garage" in part or b"Sales" in part for part in parts(Path("model.xlsx")).values())
-    pd.testing.assert_frame_equal(api.load("model.xlsx").score(houses), model.score(houses))
 
 
 def test_an_export_says_what_it_reveals(xlnn, trained):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,15 +15,17 @@ import pandas as pd
 from xlnn.analysis import frames
 from xlnn.analysis.new_scores import row_notes, score_new_rows, score_rows_without_output
 from xlnn.analysis.new_verdict import Verdict, judge
-from xlnn.analysis.scores import partition_scores, prediction_heading
+from xlnn.analysis.scores import partition_scores
 from xlnn.analysis.simulation.run import simulate_rows, stored_predictions
 from xlnn.arrays import Floats
 from xlnn.data.dataset import PARTITIONS, Rows
 from xlnn.data.names import respell
 from xlnn.data.new_rows import read_rows
+from xlnn.export.instead import no_interval, no_probability
 from xlnn.jobs import Outcome
 from xlnn.jobs.uses import LIMITS, OPTIMIZING, SHUFFLING, SIMULATING, refuse_unused
 from xlnn.model import Model
+from xlnn.output_kind import Classes
 from xlnn.parallel import on_one_thread
 from xlnn.problems import Notice, Problem, Problems
 from xlnn.reading.labels import counted, did_you_mean, listed
@@ -59,25 +61,34 @@ class Predictor:
 
     @property
     def targets(self) -> list[str]:
-        return [target.name for target in self.model.targets]
+        return list(dict.fromkeys(target.name for target in self.model.targets))
 
-    def predict(self, frame: pd.DataFrame) -> "pd.Series[float] | pd.DataFrame":
-        """A Series, or a DataFrame for several targets. A row that cannot be predicted is NaN, with a warning."""
-        rows = read_rows(self.model.coding, as_table(frame), self._settings)
-        predicted = rows.blanked(self.model.predict(rows.x))
-        if len(unscored := np.flatnonzero(np.isnan(predicted).any(axis=1))):
-            first = int(unscored[0])
-            message = (
-                f"NaN for {len(unscored):,} of {counted(len(frame), 'row')}; score(frame) has each one's reason. "
-                f"Row {frame.index[first]}: {row_notes(rows, predicted)[first]}"
-            )
-            warnings.warn(message, Notice, stacklevel=2)
+    @property
+    def classes(self) -> list[str]:
+        """The names of the classes. An amount has none."""
+        return list(self.model.classes.names) if self.model.classes else []
+
+    def predict(self, frame: pd.DataFrame) -> "pd.Series[Any] | pd.DataFrame":
+        """A Series of numbers or of the likeliest classes, or a DataFrame for several targets.
+
+        A row that cannot be predicted is NaN, with a warning.
+        """
+        predicted = self._predicted(frame)
+        if self.model.gives_classes and self.model.classes:
+            values = np.array([*self.model.classes.values, np.nan], object)[self.model.classes.likeliest(predicted)]
+            return pd.Series(values, frame.index, name=self.targets[0]).infer_objects()
         if len(self.targets) == 1:
             return pd.Series(predicted[:, 0], frame.index, name=self.targets[0])
         return pd.DataFrame(predicted, frame.index, self.targets)
 
+    def probabilities(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A column for each class, headed by its name."""
+        return pd.DataFrame(self._classes().probabilities(self._predicted(frame)), frame.index, self.classes)
+
     def score(self, frame: pd.DataFrame, level: float | None = None) -> pd.DataFrame:
-        """What NNP_NewScore shows: each row's prediction, interval and note."""
+        """What NNP_NewScore shows: each row's prediction, its interval or the probabilities, and a note."""
+        if level is not None and self.model.gives_classes:
+            raise Problem(no_interval("score(frame) without a level"))
         settings = self._with({} if level is None else {"interval_level": level})
         new = score_new_rows(self.model, as_table(frame), settings, self._training)
         return frames.new_score_frame(new, self.model.targets, settings).set_axis(frame.index)
@@ -93,7 +104,9 @@ class Predictor:
 
     def interval(self, frame: pd.DataFrame, level: float | None = None) -> pd.DataFrame:
         """The lower and the upper bound of each row."""
-        return self.score(frame, level).drop(columns=["Note", *map(prediction_heading, self.targets)])
+        if self.model.gives_classes:
+            raise Problem(no_interval("probabilities(frame)"))
+        return self.score(frame, level).filter(regex="^(Lower|Upper) ")
 
     def explain(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Base and each input's contribution, which add up to the prediction. Several targets are a column level."""
@@ -132,18 +145,38 @@ class Predictor:
         return Explainer(self.model, self.real_rows)
 
     def export(self, to: str, out: File | None = None, overwrite: bool = False) -> str:
-        """The model as html, js, python, pmml or weights, saved at `out` if given. A warning says what it reveals."""
-        from xlnn.jobs.export import export_model, reveals
+        """The model as html, js, python, pmml or weights, saved at `out` if given, or as a workbook at `out`.
 
-        text = export_model(self.model, to, None if out is None else Path(out), overwrite)
+        Gives the text, which for a workbook is empty. A warning says what the export reveals.
+        """
+        from xlnn.jobs.export import export_model, reveals
+        from xlnn.jobs.output_file import check_is_no_input
+
+        if out is not None and self._book:
+            check_is_no_input(Path(out), self._book)
+        text = export_model(self.model, to, None if out is None else Path(out), overwrite, self._settings.model)
         warnings.warn(reveals(self.model), Notice, stacklevel=2)
         return text
 
-    def save_model(self, book: File, overwrite: bool = False) -> Outcome:
-        """Write a workbook that holds the model and none of the data. `load` reads it."""
-        from xlnn.jobs.export import save_model
+    def save_model(self, book: File) -> None:
+        self.export("workbook", book)
 
-        return save_model(self.model, self._settings.model, Path(book), overwrite)
+    def _predicted(self, frame: pd.DataFrame) -> Floats:
+        rows = read_rows(self.model.coding, as_table(frame), self._settings)
+        predicted = rows.blanked(self.model.predict(rows.x))
+        if len(unscored := np.flatnonzero(np.isnan(predicted).any(axis=1))):
+            first = int(unscored[0])
+            message = (
+                f"NaN for {len(unscored):,} of {counted(len(frame), 'row')}; score(frame) has each one's reason. "
+                f"Row {frame.index[first]}: {row_notes(rows, predicted)[first]}"
+            )
+            warnings.warn(message, Notice, stacklevel=3)
+        return predicted
+
+    def _classes(self) -> Classes:
+        if self.model.classes is None:
+            raise Problem(no_probability("interval(frame)"))
+        return self.model.classes
 
     def _with_roles(self) -> Settings:
         from xlnn.jobs.score import with_models_roles

@@ -105,7 +105,9 @@ def _run_other(args: Namespace) -> int:
     elif args.command == "export":
         from xlnn.hosts.file import FileHost
         from xlnn.jobs.export import export
+        from xlnn.jobs.output_file import check_is_no_input
 
+        check_is_no_input(args.out, args.book)
         model = parse("model", args.given.get("model"))
         print(*export(FileHost(args.book, args.book), args.to, args.out, model, overwrite).summary, sep="\n")
     elif args.command == "example":

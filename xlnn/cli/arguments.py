@@ -30,7 +30,7 @@ COMMANDS = {name: _Command(job.usage, job.help, job.settings) for name, job in J
     "example": _Command("[NAME]", "write a workbook that is ready to train, or a blank one", ("overwrite",)),
     "addin": _Command("ACTION", "install, remove, check or build the Excel add-in", ("overwrite",)),
 }
-_EXPORTS = ("html", "js", "python", "pmml", "weights")
+_EXPORTS = ("html", "js", "python", "pmml", "weights", "workbook")
 _EXAMPLES = ("blank", "houses", "ozone", "parity")
 _ACTIONS = ("install", "remove", "check", "build")
 _DATA = "a workbook (.xlsx, .xlsm, .xls, .xlsb, .ods) or a text file (.csv, .tsv, .txt, .dat, .data)"
@@ -78,7 +78,9 @@ def _joined(arguments: Sequence[str]) -> Iterator[str]:
         is_switch = isinstance(DECLARED[name].kind, Switch)
         if not equals and not following.startswith("--") and not (is_switch and _is_no_value(following)):
             equals, value = "=", waiting.pop()
-        yield _flag(name) + (equals + value or "=on" * is_switch)
+        if is_switch and not equals:
+            equals, value = "=", "on"
+        yield _flag(name) + equals + value
 
 
 def _is_no_value(argument: str) -> bool:
@@ -89,7 +91,7 @@ def _is_no_value(argument: str) -> bool:
 def parser() -> argparse.ArgumentParser:
     top = _Parser(
         prog="xlnn",
-        description="Neural-network regression for Excel workbooks.",
+        description="Neural networks for Excel workbooks.",
         epilog="To try it: xlnn example houses, and then xlnn run houses.xlsx. Each command has a --help of its own.",
         allow_abbrev=False,
     )
@@ -143,7 +145,7 @@ def _add_settings(command: argparse.ArgumentParser, names: Sequence[str]) -> Non
             action="append" if is_list else "store",
             default=argparse.SUPPRESS,
             metavar="|".join(declared.kind.options) or ("LIST" if is_list else "VALUE"),
-            help=(declared.help + f" Default: {default}." * (default != "")).replace("%", "%%"),
+            help=(declared.help if default == "" else f"{declared.help} Default: {default}.").replace("%", "%%"),
         )
 
 

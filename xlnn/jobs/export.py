@@ -1,21 +1,17 @@
 """Export: the stored model as a file for use elsewhere, and what that file reveals."""
 
 import hashlib
-from contextlib import suppress
 from pathlib import Path
 
 from xlnn.export import EXPORTS
-from xlnn.hosts.file import FileHost
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
-from xlnn.jobs.output_file import check_text_name, fresh_workbook, output_file
+from xlnn.jobs.output_file import check_text_name, output_file
 from xlnn.jobs.workspace.own_setup import without_setup
-from xlnn.jobs.workspace.provenance import of_training, titled
-from xlnn.jobs.workspace.stored_models import stored_model, which_model_notes
+from xlnn.jobs.workspace.stored_models import stored_model, stored_model_name, which_model_notes
 from xlnn.model import Model
 from xlnn.problems import Problem
 from xlnn.reading.labels import counted, listed
-from xlnn.report.stored.sheet import stored_sheet
 from xlnn.training.typical import FEWEST_ROWS
 
 _COMMENTS = {"html": "<!-- {} -->", "pmml": "<!-- {} -->", "js": "// {}", "python": "# {}", "weights": "{}"}
@@ -25,14 +21,24 @@ _MOST_NAMED = 20
 
 def export(host: Host, to: str, out: Path, model: str | None = None, overwrite: bool = False) -> Outcome:
     stored = stored_model(host, model)
-    export_model(stored, to, out, overwrite)
+    export_model(stored, to, out, overwrite, stored_model_name(host, model))
     return Outcome([], [f"Saved {out}.", reveals(stored), *which_model_notes(host, model)])
 
 
-def export_model(model: Model, to: str, out: Path | None, overwrite: bool = False) -> str:
-    """The last line is a check sum, by which a later export knows that nobody has edited the file."""
+def export_model(model: Model, to: str, out: Path | None, overwrite: bool = False, model_name: str = "NNP") -> str:
+    """Gives the file's text, or none for a workbook.
+
+    The last line is a check sum, by which a later export knows that nobody has edited the file.
+    """
+    if to == "workbook":
+        from xlnn.jobs.export_workbook import export_workbook
+
+        if out is None:
+            raise Problem('A workbook needs a file. Give its name too, as in export("workbook", "model.xlsx").')
+        export_workbook(without_setup(model), model_name, out, overwrite)
+        return ""
     if to not in EXPORTS:
-        raise Problem(f"A model cannot be exported to {to}. Give one of these: {', '.join(EXPORTS)}.")
+        raise Problem(f"A model cannot be exported to {to}. Give one of these: workbook, {', '.join(EXPORTS)}.")
     text = EXPORTS[to](without_setup(model)).rstrip("\n") + "\n"
     text += _COMMENTS[to].format(_seal(text.encode())) + "\n"
     if out:
@@ -42,17 +48,12 @@ def export_model(model: Model, to: str, out: Path | None, overwrite: bool = Fals
     return text
 
 
-def save_model(model: Model, name: str, book: Path, overwrite: bool) -> Outcome:
-    """A workbook with the stored sheet alone."""
-    sheet = titled(stored_sheet(without_setup(model), name), of_training(model))
-    with fresh_workbook(book, overwrite, _holds_a_model_alone) as draft:
-        FileHost(None, draft).write([sheet], sheet.name)
-    return Outcome([sheet.name], [f"Saved {book}."], [reveals(model)])
-
-
 def reveals(model: Model) -> str:
     inputs = model.coding.inputs
-    parts = [f"the column names {listed([item.name for item in (*inputs, *model.targets)], _MOST_NAMED)}"]
+    names = list(dict.fromkeys(item.name for item in (*inputs, *model.targets)))
+    parts = [f"the column names {listed(names, _MOST_NAMED)}"]
+    if model.gives_classes:
+        parts.append(f"the names of the {len(model.targets)} classes")
     if levels := [f"{item.name} ({counted(len(item.levels), 'level')})" for item in inputs if item.levels]:
         parts.append(f"every level of {listed(levels, _MOST_NAMED)}")
     if amounts := [item.name for item in inputs if not item.levels]:
@@ -75,10 +76,3 @@ def _is_untouched_export(path: Path) -> bool:
     *lines, last = path.read_bytes().replace(b"\r\n", b"\n").splitlines(keepends=True)
     seal = _seal(b"".join(lines))
     return any(last == f"{comment.format(seal)}\n".encode() for comment in _COMMENTS.values())
-
-
-def _holds_a_model_alone(book: Path) -> bool:
-    with suppress(Problem):
-        sheets = FileHost(book, book).sheets()
-        return len(sheets) == 1 and sheets[0].own and sheets[0].name.endswith("_Stored")
-    return False

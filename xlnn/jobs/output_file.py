@@ -35,6 +35,11 @@ def check_text_name(path: Path, *inputs: Path) -> None:
     check_path(path)
     if any(name.suffix.lower().startswith((".xl", ".ods")) for name in (path, path.resolve())):
         raise Problem(f"The result is a text file, so it cannot be saved as {path.name}. Give it another ending.")
+    check_is_no_input(path, *inputs)
+
+
+def check_is_no_input(path: Path, *inputs: Path) -> None:
+    check_path(path)
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
         raise Problem(f"Saving as {path.name} would overwrite the data. Choose another name.")
 
@@ -57,10 +62,10 @@ def output_file(
 
 
 @contextmanager
-def fresh_workbook(path: Path, overwrite: bool, is_own: Callable[[Path], bool] | None = None) -> Iterator[Path]:
+def fresh_workbook(path: Path, overwrite: bool) -> Iterator[Path]:
     """Gives a free path of the same name. The workbook that the block saves there takes the place of `path`."""
-    check_output(path, overwrite, is_own)
+    check_output(path, overwrite)
     with TemporaryDirectory() as folder:
         yield (draft := Path(folder, path.name))
-        with output_file(path, overwrite, is_own, draft.stat().st_mode & 0o666) as file:
+        with output_file(path, overwrite, mode=draft.stat().st_mode & 0o666) as file:
             file.write(draft.read_bytes())
