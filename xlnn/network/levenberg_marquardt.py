@@ -2,6 +2,7 @@
 
 It lowers SSE + λ·|w|². Each step solves (JᵀJ + λI + μI)·step = −(Jᵀe + λw), and the damping μ follows Nielsen (1999).
 With more weights than errors, the same step comes from the smaller matrix JJᵀ.
+For classes, twice the log loss takes the place of SSE, and J and e are scaled so that JᵀJ is Fisher's information.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,11 +13,12 @@ from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
 from xlnn.arrays import Floats, Singles
 from xlnn.network.architecture import Architecture
-from xlnn.network.gradients import Epoch, Trainer, jacobian, layer_values, squared_sum
+from xlnn.network.gradients import Epoch, Trainer, deviance, jacobian, layer_values
 from xlnn.network.layers import Network
 
 _JACOBIAN_CELLS_AT_ONCE = 500_000
 _TRIES = 12
+_LEAST_PROBABILITY = 1e-4
 _LARGE, _EPOCHS_A_COUNT = 500, 4
 """With more weights, counting those that the rows determine takes half of an epoch, so it is done only now and then."""
 
@@ -41,8 +43,10 @@ def levenberg_marquardt(
     x, network = np.asfortranarray(x), architecture.network(w)
     values = layer_values(network, x)
     errors = values[-1] - y
-    sse = squared_sum(errors, weight)
-    penalty = 0.01 * float(y.var(axis=0).mean()) if bayesian else 0.0
+    sse = deviance(architecture, errors, weight)
+    penalty = 0.0
+    if bayesian:
+        penalty = 0.1 if architecture.log_loss else 0.01 * float(y.var(axis=0).mean())
     damping, determined = 0.0, None
     equations_of = _ByErrors if y.size < len(w) else _ByWeights
     for epoch in count():
@@ -54,10 +58,11 @@ def levenberg_marquardt(
         elif bayesian:
             if len(w) <= _LARGE or epoch % _EPOCHS_A_COUNT == 1:
                 determined = equations.determined(penalty)
-            # λ = (γ / |w|²) / ((n − γ) / SSE), where γ counts the weights that the rows determine.
+            # λ = γ · noise / |w|², where γ counts the weights that the rows determine.
             wanted = caution * penalty
             if determined is not None and size:
-                wanted = caution * determined / size * sse / max(y.size - determined, 1.0)
+                noise = 1.0 if architecture.log_loss else sse / max(y.size - determined, 1.0)
+                wanted = caution * determined / size * noise
             # Early on, what is not yet fitted looks like noise; a λ that rose at once would flatten the network.
             penalty = min(max(wanted, penalty / 4), penalty * 1.5)
         for attempt in range(1, _TRIES + 1):
@@ -67,7 +72,7 @@ def levenberg_marquardt(
                 network = architecture.network(tried)
                 values = layer_values(network, x)
                 errors = values[-1] - y
-                tried_sse = squared_sum(errors, weight)
+                tried_sse = deviance(architecture, errors, weight)
                 gain = sse - tried_sse + penalty * (size - float(tried * penalized @ tried))
                 if gain > 0:
                     break
@@ -90,8 +95,15 @@ def _jacobian_blocks(
     block = max(512, _JACOBIAN_CELLS_AT_ONCE // architecture.count) // errors.shape[1] + 1
     for start in range(0, len(errors), block):
         rows = slice(start, start + block)
-        jt = jacobian(architecture, network, [np.ascontiguousarray(a[:, rows], np.float32) for a in values])
-        own = errors[rows].T.astype(np.float32).ravel()
+        layers = [np.ascontiguousarray(a[:, rows], np.float32) for a in values]
+        if architecture.log_loss:
+            layers[-1] = layers[-1].clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+        jt, own = jacobian(architecture, network, layers), errors[rows].T.astype(np.float32).ravel()
+        if architecture.log_loss:
+            p = layers[-1].ravel()
+            root = np.sqrt(p if errors.shape[1] > 1 else p * (1 - p))
+            jt /= root
+            own /= root
         if weight is not None:
             root = np.tile(np.sqrt(weight[rows], dtype=np.float32), errors.shape[1])
             jt, own = jt * root, own * root
