@@ -66,6 +66,21 @@ _JOBS = (
         usage="BOOK --new-data WHERE",
     ),
     Job(
+        "forecast",
+        "forecast the next months, days or other steps into NNP_Forecast",
+        uses.FORECAST,
+        Button(
+            "Predict",
+            "Forecast",
+            "K",
+            "ChartTypeLineInsertGallery",
+            "Forecasts the output's next months or days. Rows with a future time and no output carry your plan.",
+        ),
+        usage="DATA --target COLUMN",
+        needs_setup=True,
+        renews=("Forecast",),
+    ),
+    Job(
         "simulate",
         "predict synthetic rows with the stored model",
         uses.SIMULATE,

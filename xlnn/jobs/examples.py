@@ -20,6 +20,8 @@ from xlnn.settings import Settings
 class Example(NamedTuple):
     about: tuple[str, ...]
     settings: Mapping[str, object]
+    job: str = "run"
+    """The command that it is meant for."""
 
 
 EXAMPLES = {
@@ -30,6 +32,24 @@ EXAMPLES = {
             "The data come from SpatialKey's samples, by way of the R package modeldata (MIT licence).",
         ),
         {"target": "Price", "expression": "[@Price]/[@[Square feet]]"},
+    ),
+    "sales": Example(
+        (
+            "How much ice cream will three shops sell next year? The last rows of Data hold the planned prices and "
+            "promotions. Press Forecast, and read NNP_Forecast. Then change the plan, and press it again.",
+            "These numbers are made up, with a season, a trend, an effect of price and promotion, and chance.",
+        ),
+        {"target": "Tubs sold", "time": "Month", "group": "Shop"},
+        "forecast",
+    ),
+    "churn": Example(
+        (
+            "Which customers of a phone company will leave? Press Train, read NNP_Output, and try a cut-off of your "
+            "own on NNP_TestScore.",
+            "2,000 artificial customers, made to resemble real ones, from the churn table of the MLC++ library, by way "
+            "of the R package modeldata (MIT licence).",
+        ),
+        {"target": "Left"},
     ),
     "ozone": Example(
         (

@@ -52,7 +52,7 @@ def _has_aged(work: Workspace, kind: str, title: str) -> bool:
     with suppress(Problem):
         if not names_its_data(title):
             return tuple(target.name for target in work.model.targets) != work.settings.target
-        if kind == "Explore":
+        if kind in ("Explore", "Forecast"):
             return not any(is_from(title, of_table(work.table, targets)) for targets in (work.settings.target, ()))
         return not is_from(title, of_dataset(work.dataset))
     return False

@@ -26,7 +26,10 @@ _ONE_NETWORK = tuple(name for name in _NETWORKS if name not in ("effort", "runs"
 _FIRST = ("target", "ignore", "categorical", "sheet", "range", "partition", "effort", "new_data", "refit", "model")
 
 TRAINING = _once(*_FIRST, *_of("Data", "Network", "Training", "Stopping", "Scoring", "Simulation"))
-WHOLE_SHEET = (*TRAINING, *_of("Explain", "Optimize", "Search", "Importance", "Cross-validation", but=["adopt"]))
+WHOLE_SHEET = (
+    *TRAINING,
+    *_of("Forecast", "Explain", "Optimize", "Search", "Importance", "Cross-validation", but=["adopt"]),
+)
 SCORE = _once("new_data", "interval_level", "model", *NEW_ROWS, "sheet", "encoding")
 EXPLAIN = ("new_data", *_of("Explain"), "model", *NEW_ROWS)
 OPTIMIZING = (*_of("Optimize"), "interval_level")
@@ -36,6 +39,11 @@ EXPLORE = ("model", *(name for name in _ROWS if name != "missing"))
 SEARCH = (*_of("Search"), "model", *_ROWS, *(name for name in _ONE_NETWORK if name != "hidden"))
 IMPORTANCE = (*_of("Importance"), "model", *_ROWS, *_ONE_NETWORK)
 CROSSVALIDATE = (*_of("Cross-validation"), "model", *_ROWS, *_NETWORKS)
+FORECAST = (
+    *("target", "horizon", "time", "group", "ignore", "time_step", "same_time", "interval_level", "sheet", "range"),
+    *("absent_times", "season", "inputs", "categorical", "decimal", "date_order", "dash", "missing_codes", "encoding"),
+    *("effort", "seed", "model"),
+)
 FOR_SUBSETS_ALONE = frozenset(_ONE_NETWORK) - frozenset(SHUFFLING)
 
 

@@ -4,13 +4,17 @@ import re
 from datetime import date, datetime, time, timedelta
 
 import numpy as np
+from numpy.typing import NDArray
 
 from xlnn.arrays import Floats, Ints
+
+Moments = NDArray[np.datetime64]
 
 ORDERS = ("day_first", "month_first", "year_first")
 _DAY_ZERO = datetime(1899, 12, 30)
 _DAY = timedelta(days=1)
 _FIRST_OF_MARCH_1900 = 61
+_LAST_YEAR_OF_A_PERIOD = 2200
 _MONTH_NAMES = (
     "jan january januar janv janvier ene enero gen gennaio januari janeiro",
     "feb february februar févr février febrero febbraio februari fev fevereiro",
@@ -52,6 +56,22 @@ _REWRITTEN = {
     re.compile(r"(\d{4})(\d\d)(\d\d)(T\d{4}.*|\s\d\d?:.*)"): r"\1-\2-\3\4",  # 20200901T050000
     re.compile(r"(\D+\d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})"): r"\1 \3 \2",  # Tue Sep 1 05:00:00 2020
 }
+_YEAR, _QUARTER = r"(?P<year>[129]\d{3})", r"(?:q|qtr|quarter)\s?(?P<quarter>\d)"
+_PERIODS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"{_YEAR}[-/: ]?{_QUARTER}",
+        rf"{_QUARTER}[-/ ]?{_YEAR}",
+        rf"{_QUARTER}(?:\s?['’]|[- ])(?P<year>\d\d)",
+        rf"(?P<quarter>\d)q[- ]?{_YEAR}",
+        rf"{_YEAR}[-/ ]?(?:w|wk|week)\s?(?P<week>\d\d?)",
+        rf"(?:w|wk|week)\s?(?P<week>\d\d?),?[-/ ]{_YEAR}",
+        rf"{_YEAR}[- ]?m(?P<month>\d\d?)",
+        rf"{_YEAR} (?P<month>{'|'.join(_MONTHS)})",
+        rf"(?P<month>{'|'.join(_MONTHS)}) ?['’](?P<year>\d\d)",
+    )
+]
+"""2024 Q1, 2024-W05, 2024M01 and their like. A year may start with 9 so that its shape matches too."""
 
 
 def day_count(moment: date | time | timedelta) -> float:
@@ -76,9 +96,32 @@ def date_text(days: float) -> str:
     return moment.isoformat(" ").removesuffix(" 00:00:00")
 
 
+def as_moments(days: Floats) -> Moments:
+    """To the second."""
+    seconds = np.round(86400 * (days + (days < _FIRST_OF_MARCH_1900 - 1)))
+    return np.datetime64(_DAY_ZERO, "s") + seconds.astype(np.int64)
+
+
+def as_days(moments: Moments) -> Floats:
+    days: Floats = (moments.astype("datetime64[s]") - np.datetime64(_DAY_ZERO, "s")).astype(np.int64) / 86400
+    return days - (days < _FIRST_OF_MARCH_1900)
+
+
 def days_of_month(days: Floats) -> Ints:
-    dates = np.datetime64(_DAY_ZERO, "D") + days.astype(np.intp)
+    dates = as_moments(days).astype("datetime64[D]")
     return np.asarray((dates - dates.astype("datetime64[M]")).astype(np.intp) + 1)
+
+
+def month_number(text: str) -> int:
+    """From 1, for a month's number or name. 0 for any other text."""
+    return int(text) if text.isdecimal() else _MONTHS.get(text.lower().removesuffix("."), 0)
+
+
+def period_start(year: int, quarter: int = 1, month: int | None = None, week: int | None = None) -> date:
+    """The first day of a year, or of one of its quarters, months or ISO weeks. ValueError if there is no such."""
+    if week is not None:
+        return date.fromisocalendar(year, week, 1)
+    return date(year, 3 * quarter - 2 if month is None else month, 1)
 
 
 def are_compact(numbers: Floats) -> bool:
@@ -89,7 +132,7 @@ def are_compact(numbers: Floats) -> bool:
 
 
 def may_be_date(shape: str) -> bool:
-    return bool(_match_date(shape))
+    return bool(_match_date(shape) or _match_period(shape))
 
 
 def may_be_time(shape: str) -> bool:
@@ -103,6 +146,23 @@ def _match_date(text: str) -> re.Match[str] | None:
         if match := pattern.fullmatch(text):
             return _DATE.fullmatch(match.expand(usual_order))
     return None
+
+
+def _match_period(text: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.fullmatch(text) for pattern in _PERIODS)), None)
+
+
+def _period_reading(match: re.Match[str]) -> dict[str, float]:
+    parts = {name: month_number(text) for name, text in match.groupdict().items()} | {"year": _year(match["year"])}
+    try:
+        return {"": day_count(period_start(**parts))} if parts["year"] < _LAST_YEAR_OF_A_PERIOD else {}
+    except ValueError:
+        return {}
+
+
+def _year(digits: str) -> int:
+    """Two digits are read as Excel reads them."""
+    return int(digits) + (0 if len(digits) == 4 else 2000 if int(digits) < 30 else 1900)
 
 
 def time_value(text: str) -> float | None:
@@ -142,6 +202,8 @@ def has_zone(cell: object) -> bool:
 def readings(text: str) -> dict[str, float]:
     """The day count in each of ORDERS in which the text is a date. One whose order is plain has the key ""."""
     match = _match_date(text.strip())
+    if period := _match_period(text.strip()):
+        return _period_reading(period)
     clock = _clock(match) if match else None
     if not match or clock is None:
         return {}
@@ -149,10 +211,8 @@ def readings(text: str) -> dict[str, float]:
     for order, (year, month, day) in _arrangements(match["first"], match["mark"], match["middle"], match["last"]):
         if len(year) not in (2, 4) or not (year + day).isdecimal() or len(day) > 2:
             continue
-        century = 0 if len(year) == 4 else 2000 if int(year) < 30 else 1900  # as Excel reads two digits
-        number = int(month) if month.isdecimal() else _MONTHS.get(month.lower(), 0)
         try:
-            found[order] = day_count(datetime(century + int(year), number, int(day)) + clock)
+            found[order] = day_count(datetime(_year(year), month_number(month), int(day)) + clock)
         except (ValueError, OverflowError):
             continue
     return found

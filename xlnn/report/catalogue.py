@@ -14,6 +14,7 @@ RESULTS = {
     "ValidationLiftChart": "Validation lift",
     "TestLiftChart": "Test lift",
     "NewScore": "New data",
+    "Forecast": "Forecast",
     "Simulation": "Simulation",
     "Explain": "Explain",
     "Optimize": "Optimize",
@@ -27,7 +28,7 @@ RESULTS = {
 }
 """What follows the model's name and an underscore in each result sheet's name, with the label of its link."""
 
-OF_THE_DATA = ("Explore", "Search", "CrossValidation")
+OF_THE_DATA = ("Forecast", "Explore", "Search", "CrossValidation")
 """The sheets that do not describe the stored model, and so stay true when it is trained again."""
 OF_THE_MODEL = tuple(kind for kind in RESULTS if kind not in OF_THE_DATA)
 

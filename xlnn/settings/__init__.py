@@ -10,6 +10,7 @@ from typing import Any
 from xlnn.problems import Problem, Problems
 from xlnn.settings.data import DataSettings
 from xlnn.settings.declare import Declaration, Group, When
+from xlnn.settings.forecast import ForecastSettings
 from xlnn.settings.kinds import Kind, Number, Switch, as_text, as_word
 from xlnn.settings.network import METHODS, NetworkSettings
 from xlnn.settings.reading import ReadingSettings
@@ -31,7 +32,7 @@ class _ModelName(Kind):
 
 
 @dataclass(frozen=True)
-class Settings(StudySettings, ScoringSettings, NetworkSettings, ReadingSettings, DataSettings):
+class Settings(StudySettings, ForecastSettings, ScoringSettings, NetworkSettings, ReadingSettings, DataSettings):
     """The value of every setting. Make one with `choose`."""
 
     model: str = Group("Output")(

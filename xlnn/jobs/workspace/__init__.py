@@ -210,6 +210,8 @@ class Workspace:
         if self._imported and self._imported.is_new:
             written.insert(0, self._imported.sheet)
         self.host.progress(1, "Writing the sheets")
-        host_notes = self.host.write(written, sheets[0].name)
+        # Asked for after the writing, the choices' notes would list the workbook's names again.
+        notes = [*self.choices.notes, *notes]
+        notes += self.host.write(written, sheets[0].name)
         names = [sheets[0].name, *(sheet.name for sheet in written if sheet.name != sheets[0].name)]
-        return Outcome(names, list(summary), list(dict.fromkeys([*self.choices.notes, *notes, *host_notes])), figures)
+        return Outcome(names, list(summary), list(dict.fromkeys(notes)), figures)

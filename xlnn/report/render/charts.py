@@ -25,13 +25,18 @@ _GRIDLINES = {"major_gridlines": {"visible": True, "line": {"color": "#EDF0F5"}}
 
 
 def draw(workbook: Any, chart: Chart, refs: Refs, height: int) -> Any:
-    """The XlsxWriter chart. In a column chart, a series that does not look like bars is a line over them."""
-    drawn = workbook.add_chart({"type": chart.kind, "subtype": "stacked" if chart.stacked else None})
+    """The XlsxWriter chart. In a column chart, a series that does not look like bars is a line over them.
+
+    In a line chart, a first series that is unseen holds up a band, and the lines are drawn over that.
+    """
+    has_band = any(series.look == "band" for series in chart.series)
+    kind, is_stacked = ("area", True) if has_band else (chart.kind, chart.stacked)
+    drawn = workbook.add_chart({"type": kind, "subtype": "stacked" if is_stacked else None})
     drawn._write_pt = partial(_write_point, drawn)
     lines = None
     every = [_series(series, refs) for series in chart.series]
     for series, options in zip(chart.series, every, strict=True):
-        if chart.kind == "column" and series.look != "bars":
+        if (kind == "column" and series.look != "bars") or (has_band and series.look not in ("unseen", "band")):
             lines = lines or workbook.add_chart({"type": "line"})
             lines.add_series(options)
         else:
@@ -46,7 +51,8 @@ def draw(workbook: Any, chart: Chart, refs: Refs, height: int) -> Any:
     drawn.set_x_axis({**_AXIS, **x_axis, **_name(chart.x_title, refs), **chart.x_axis})
     drawn.set_y_axis({**_AXIS, **y_axis, **_name(chart.y_title, refs), **chart.y_axis})
     has_legend = len(chart.series) > 1 and not chart.stacked
-    drawn.set_legend({"position": "bottom", "font": _FONT} if has_legend else {"none": True})
+    legend = {"position": "bottom", "font": _FONT, "delete_series": [0] if has_band else None}
+    drawn.set_legend(legend if has_legend else {"none": True})
     drawn.set_chartarea({"border": {"color": RULE}, "fill": {"color": "#FFFFFF"}})
     drawn.set_size({"width": chart.width, "height": height})
     return drawn
@@ -89,6 +95,7 @@ def _series(series: Series, refs: Refs) -> dict[str, Any]:
         "dots": {"line": {"none": True}, "marker": dot},
         "mark": {"line": {"none": True}, "marker": dot | {"type": "diamond", "size": 11, "fill": {"color": colour}}},
         "bars": {"fill": {"color": colour}, "gap": 40},
+        "band": {"fill": {"color": colour, "transparency": 75}, "border": {"none": True}},
         "unseen": {"fill": {"none": True}, "border": {"none": True}, "gap": 40},
     }
     return {

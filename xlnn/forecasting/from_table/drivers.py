@@ -1,0 +1,112 @@
+"""The inputs that are known ahead, such as a planned price. No future value is ever made up."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from xlnn.arrays import Floats
+from xlnn.forecasting.from_table.grid import PlacedRows
+from xlnn.forecasting.from_table.steps import labelled
+from xlnn.forecasting.series import Driver
+from xlnn.problems import Problem, Problems
+from xlnn.reading.column import DataColumn
+from xlnn.reading.labels import counted, in_words, listed, quoted
+
+_OFTEN_BLANK = 0.3
+
+
+class Drivers(NamedTuple):
+    used: dict[str, Driver]
+    unplanned: list[str]
+    """Those that change over time, and have no future value."""
+    notes: list[str]
+
+
+def read_drivers(columns: list[tuple[DataColumn, bool]], grid: PlacedRows, dash: str) -> Drivers:
+    """Each column comes with whether it holds labels."""
+    drivers = Drivers({}, [], [])
+    is_future = (grid.columns >= grid.past) & grid.wanted[grid.series]
+    with Problems() as problems:
+        for column, is_category in columns:
+            blank = column.gaps(dash, is_category)[grid.rows]
+            is_mark = _is_mark(column, is_category, grid, dash)
+            if is_category or is_mark:
+                codes = labelled(column, grid.rows)[1].astype(float)
+                values = grid.gathered(np.where(blank & (not is_mark), np.nan, codes), "last")
+            else:
+                values = grid.gathered(column.amounts(dash)[grid.rows], "average")
+            if not (np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)).any():
+                continue  # it describes a series, as a store's region does
+            if not (is_future & (~blank | is_mark)).any():
+                drivers.unplanned.append(column.name)
+                continue
+            with problems.noting():
+                _check_cells(column, is_category, grid, dash)
+                _check_planned(column, values, grid)
+                if is_category or is_mark:
+                    _check_levels(column, values, grid)
+                else:
+                    drivers.notes.extend(_range_notes(column.name, values, grid))
+                if is_mark:
+                    drivers.notes.append(f"{column.name} is often blank, so a blank cell is taken to mean none.")
+                values[~grid.wanted, grid.past :] = 0
+                drivers.used[column.name] = Driver(values, is_category or is_mark)
+    return drivers
+
+
+def _is_mark(column: DataColumn, is_category: bool, grid: PlacedRows, dash: str) -> bool:
+    """Whether it is filled in only where it applies, as with a holiday's name or a 1 for a promotion."""
+    past = grid.rows[grid.columns < grid.past]
+    blank = column.gaps(dash, is_category)[past]
+    return bool(
+        blank.mean() >= _OFTEN_BLANK and (is_category or len(np.unique(column.amounts(dash)[past[~blank]])) == 1)
+    )
+
+
+def _check_cells(column: DataColumn, is_category: bool, grid: PlacedRows, dash: str) -> None:
+    for kind, faulty in () if is_category else column.faults(dash).items():
+        if len(faulty := np.intersect1d(faulty, grid.rows)):
+            raise column.complaint(kind, faulty, f", or make {column.name} categorical or ignored")
+
+
+def _check_planned(column: DataColumn, values: Floats, grid: PlacedRows) -> None:
+    missing = np.isnan(values[:, grid.past :]) & grid.wanted[:, None]
+    if not missing.any():
+        return
+    ahead, series = (int(at) for at in np.argwhere(missing.T)[0])
+    rows = grid.rows[(grid.series == series) & (grid.columns == grid.past + ahead)]
+    place = f" ({column.place(int(rows[0]))})" if len(rows) else ", which has no row"
+    others = f", nor in {counted(int(missing.sum()) - 1, 'other place')}" if missing.sum() > 1 else ""
+    shorter = f"set horizon to {ahead}, " if ahead else ""
+    raise Problem(
+        f"{column.name} has no planned value in {grid.where(series, grid.past + ahead)}{place}{others}. A forecast "
+        f"needs one for every step. Fill it in, {shorter}or make {column.name} ignored.",
+        column.at(int(rows[0])) if len(rows) else None,
+    )
+
+
+def _check_levels(column: DataColumn, values: Floats, grid: PlacedRows) -> None:
+    codes = labelled(column, grid.rows)[1]
+    is_new = ~np.isin(codes, values[:, : grid.past]) & (grid.columns >= grid.past) & grid.wanted[grid.series]
+    if is_new.any():
+        row = int(grid.rows[is_new][0])
+        raise Problem(
+            f"In column {column.name}, {column.place(row)} holds {quoted(column.cells[row])}, which no past row has, "
+            f"so its effect is unknown. Choose one that has occurred, or make {column.name} ignored.",
+            column.at(row),
+        )
+
+
+def _range_notes(name: str, values: Floats, grid: PlacedRows) -> list[str]:
+    past, plan = values[:, : grid.past], values[grid.wanted, grid.past :]
+    if np.isnan(past).all():
+        raise Problem(f"{name} has planned values but no past ones, so its effect is unknown. Make it ignored.")
+    low, high = float(np.nanmin(past)), float(np.nanmax(past))
+    reach = (high - low) / 2
+    far = np.unique(plan[(plan < low - reach) | (plan > high + reach)])
+    if not len(far):
+        return []
+    return [
+        f"{name} has been between {in_words(low)} and {in_words(high)}, and the plan has "
+        f"{listed(map(in_words, far[:3].tolist()), 3, len(far))}. The effect of that is a guess."
+    ]

@@ -1,0 +1,199 @@
+"""When each row happened: from one column, or from several such as a year and a month."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from xlnn.arrays import Floats, Ints
+from xlnn.data.roles import Roles
+from xlnn.problems import Problem, Problems
+from xlnn.reading.cells import Holds
+from xlnn.reading.column import DataColumn
+from xlnn.reading.dates import ORDERS, are_compact, as_days, day_count, days_of_month, month_number, period_start
+from xlnn.reading.labels import heading_words, listed, quoted
+from xlnn.reading.table import DataTable
+from xlnn.settings import Settings
+
+_PARTS = {
+    "year": r"((fiscal|calendar|financial|iso) )?(year|yr|fy|jahr|année|año|anno|jaar)",
+    "month": r"month|mon|mth|mnth|mo|monat|mois|mes|mese|maand",
+    "week": r"(iso )?(week|wk|woche|kw|semaine|semana)",
+    "quarter": r"quarter|qtr|q|quartal|trimestre|kwartaal",
+    "day": r"day|tag|jour|día|giorno|dag",
+    "hour": r"hour|hr|time|stunde|uhrzeit|heure|hora",
+    "weekday": r"week ?day|day of( the)? week|dow|wday",
+}
+_COUNTS = re.compile(r"t|time|date|ds|period|step|index|timestamp|year ?(mon|month|week)|yyyymm(dd)?")
+SHEET_DAYS = 20_000, 70_000
+"""1954 to 2091, as day counts that have lost their format."""
+_FIRST_DAY, _LAST_DAY = day_count(date(1000, 1, 1)), day_count(date(8000, 1, 1))
+
+
+class Times(NamedTuple):
+    columns: tuple[DataColumn, ...]
+    values: Floats
+    """For every row of the table. NaN where it has no time."""
+    is_date: bool
+
+    @property
+    def name(self) -> str:
+        return listed(column.name for column in self.columns)
+
+    @property
+    def heading(self) -> str:
+        return self.columns[0].name if len(self.columns) == 1 else "Date"
+
+
+def calendar_part(heading: str) -> str | None:
+    """Which part of a date a column holds, by its heading."""
+    words = re.sub(r" (no|nr|num|number|name|of (the )?(year|month|day))$", "", heading_words(heading))
+    return next((part for part, pattern in _PARTS.items() if re.fullmatch(pattern, words)), None)
+
+
+def read_times(table: DataTable, roles: Roles, settings: Settings, rows: Ints, notes: list[str]) -> Times:
+    others = [table.column(name, settings) for name in table.headings if name not in roles.outputs]
+    parts = {calendar_part(column.name): column for column in reversed(others) if column.kind != "date"}
+    main = table.column(name, settings) if (name := roles.the("time")) else _likeliest(others, parts)
+    main = _in_the_monthly_order(table, main, settings, notes)
+    is_a_part = main.kind != "date" and calendar_part(main.name) and "year" in parts
+    times = (_joined(parts, rows) if is_a_part else None) or column_times(main, rows)
+    if times.is_date and len(far := rows[(times.values[rows] < _FIRST_DAY) | (times.values[rows] > _LAST_DAY)]):
+        raise _not_a(main, int(far[0]), "time that can be forecast from")
+    return _with_hours(times, parts["hour"], rows) if "hour" in parts else times
+
+
+def column_times(column: DataColumn, rows: Ints) -> Times:
+    values = _amounts(column, rows)
+    dated = values if column.kind == "date" else _as_dates(values, "date" in heading_words(column.name))
+    return Times((column,), values if dated is None else dated, dated is not None)
+
+
+def _likeliest(columns: list[DataColumn], parts: dict[str | None, DataColumn]) -> DataColumn:
+    """For a table that is too short or too mixed for Set Up to be sure."""
+    if dates := [column for column in columns if column.kind == "date"]:
+        return max(dates, key=lambda column: len(np.unique(column.typed.values)))
+    named = [parts[part] for part in _PARTS if part in parts]
+    named += [column for column in columns if _COUNTS.fullmatch(heading_words(column.name))]
+    if not named:
+        raise Problem(
+            "A forecast needs a column that says when each row happened, and none was found. Give the role time to a "
+            "column of dates, of months such as 2024-01, of quarters such as 2024 Q1, of years, or of step numbers."
+        )
+    return named[0]
+
+
+def _in_the_monthly_order(table: DataTable, column: DataColumn, settings: Settings, notes: list[str]) -> DataColumn:
+    """Over several years, 01/02/2024 and its like are the firsts of the months, and not twelve days of each January."""
+    for order in ORDERS[:2] if column.count(Holds.UNSURE_DATE) else ():
+        read = table.column(column.name, replace(settings, date_order=order))
+        days = np.unique(read.typed.values[read.typed.holds == Holds.DATE])
+        if len(days) and np.ptp(days) >= 365 and (days_of_month(days) == 1).all():
+            notes.append(
+                f"The dates in {column.name} are read with the {order.replace('_', ' ')}, so that each starts a month."
+            )
+            return read
+    return column
+
+
+def _amounts(column: DataColumn, rows: Ints) -> Floats:
+    """NaN outside `rows`."""
+    if column.kind == "category":
+        row = int((column.typed.holds == Holds.TEXT).argmax())
+        cure = "Add a column Year" if calendar_part(column.name) else "Write it as 2024-01-31, 2024-01 or 2024 Q1"
+        raise _not_a(column, row, "date", cure)
+    with Problems() as problems:
+        for kind, faulty in column.faults("missing").items():
+            if len(faulty := np.intersect1d(faulty, rows)):
+                problems.found.append(column.complaint(kind, faulty))
+    values = np.full(len(column.cells), np.nan)
+    values[rows] = column.amounts("missing")[rows]
+    return values
+
+
+def _not_a(column: DataColumn, row: int, what: str, cure: str = "Correct it") -> Problem:
+    cell = quoted(column.cells[row])
+    return Problem(
+        f"In column {column.name}, {column.place(row)} holds {cell}, which is not a {what}. {cure}.", column.at(row)
+    )
+
+
+def _as_dates(values: Floats, is_called_a_date: bool) -> Floats | None:
+    """Numbers that stand for dates: 20240301, 202403, 20241, 2024.25, and the days or seconds that programs count."""
+    known = np.unique(values[~np.isnan(values)])
+    if len(known) < 2:
+        return None
+    low, high = known[0], known[-1]
+    if (known % 1).any():
+        if low >= 1700 and high < 2200 and np.allclose(12 * known, np.round(12 * known), rtol=0, atol=0.1):
+            months = np.round(12 * values)
+            return _each(lambda year, month: period_start(year, month=month), months // 12, months % 12 + 1)
+    elif are_compact(known):
+        return _each(date, values // 10_000, values // 100 % 100, values % 100)
+    elif low > 170_000 and high < 220_000 and np.isin(known % 100, range(1, 54)).all():
+        part = "month" if (known % 100).max() <= 12 else "week"
+        return _each(lambda year, number: period_start(year, **{part: number}), values // 100, values % 100)
+    elif low > 17_000 and high < 22_000 and high - low > 4 and np.isin(known % 10, range(1, 5)).all():
+        return _each(period_start, values // 10, values % 10)
+    for in_a_second in (1, 1000):
+        if 6e8 * in_a_second < low and high < 4e9 * in_a_second:
+            return as_days(np.zeros(1, "datetime64[s]")) + values / (86_400 * in_a_second)
+    return values if is_called_a_date and SHEET_DAYS[0] < low and high < SHEET_DAYS[1] else None
+
+
+def _each(make: Callable[..., date], *parts: Floats) -> Floats:
+    """The day count that each row's parts make. NaN where one is missing, or they make no date."""
+    distinct, positions = np.unique(np.nan_to_num(np.column_stack(parts), nan=-1), axis=0, return_inverse=True)
+    days = np.full(len(distinct), np.nan)
+    for at, numbers in enumerate(distinct.tolist()):
+        try:
+            days[at] = day_count(make(*map(int, numbers)))
+        except (ValueError, OverflowError):
+            continue
+    return days[positions.ravel()]
+
+
+def _joined(parts: dict[str | None, DataColumn], rows: Ints) -> Times | None:
+    """A year with the finest of its parts that the table has. None if it has only the year."""
+    makers: dict[tuple[str, ...], tuple[Callable[..., date], int]] = {
+        ("month", "day"): (date, 31),
+        ("week",): (lambda year, week: period_start(year, week=week), 53),
+        ("month",): (lambda year, month: period_start(year, month=month), 12),
+        ("quarter",): (period_start, 4),
+    }
+    for names, (make, most) in makers.items():
+        if not parts.keys() >= set(names):
+            continue
+        columns = [parts[name] for name in names]
+        numbers = [_part_numbers(column) for column in columns]
+        # Day may name the weekday, and Month may count on past 12.
+        if np.mean((numbers[-1][rows] >= 1) & (numbers[-1][rows] <= most)) < 0.9:
+            continue
+        years = _amounts(parts["year"], rows)
+        values = _each(make, np.where(years < 100, years + np.where(years < 30, 2000, 1900), years), *numbers)
+        if len(wrong := rows[np.isnan(values[rows]) & ~np.isnan(years + sum(numbers))[rows]]):
+            raise _not_a(columns[-1], int(wrong[0]), f"{names[-1]} of {years[wrong[0]]:.0f}")
+        return Times((parts["year"], *columns), values, True)
+    return None
+
+
+def _part_numbers(column: DataColumn) -> Floats:
+    """3 for 3, March, Q3 or Week 3. 0 for any other text, and NaN for a gap."""
+    labels, positions = column.labels
+    numbers = [month_number(re.sub(r"^[^\W\d]+\s?(?=\d+$)", "", label)) if label else np.nan for label in labels]
+    return np.array(numbers, float)[positions]
+
+
+def _with_hours(times: Times, column: DataColumn, rows: Ints) -> Times:
+    """A column of clock times, or of hours from 0 to 24, beside one of days that each come several times."""
+    days = times.values[rows]
+    if not times.is_date or column.kind != "number" or (days % 1 > 0).any() or 2 * len(np.unique(days)) > len(days):
+        return times
+    is_clock = column.count(Holds.TIME) > column.count(Holds.NUMBER)
+    clock = column.amounts("missing") / (1 if is_clock else 24)
+    if (clock < 0).any() or (clock > 1).any() or not (is_clock or not (column.amounts("missing") % 1 > 0).any()):
+        return times
+    return Times((*times.columns, column), times.values + clock, True)
