@@ -1,7 +1,4 @@
-"""The kinds of output: the values that one can take, the link and the loss that keep to them, and its scores.
-
-Sheets are made in a higher layer, so `SHEETS` in report/results/scores.py names each kind's.
-"""
+"""The kinds of output: the values that one can take, the link and the loss that keep to them, and its scores."""
 
 import math
 import re

@@ -79,7 +79,7 @@ def test_problems_come_together():
 @pytest.mark.parametrize(
     ("more", "given", "words"),
     [
-        ({}, {"target": "Town"}, "target Town holds text"),
+        ({}, {"target": "Town,Price"}, "Town holds classes.* the only output"),
         ({}, {"target": None}, "which column to predict"),
         ({}, {"inputs": "Price"}, "both target and inputs"),
         ({}, {"ignore": "Town,Size,Rooms"}, "No column is left"),

@@ -30,11 +30,22 @@ def data_notes(table: DataTable, settings: Settings, roles: Roles, dataset: Data
         *_reading_notes(table, settings, roles),
         *_code_notes(table, settings, roles),
         *_gap_notes(table, settings, roles, rows),
+        *_future_notes(table, settings, roles, dataset),
         *_weight_notes(table, settings, roles),
         *_split_notes(dataset),
         *_untrained_notes(dataset.inputs, dataset.x, training, rows),
         *leak_notes(dataset.inputs, dataset.targets, dataset.x, dataset.y, training),
     )
+
+
+def _future_notes(table: DataTable, settings: Settings, roles: Roles, dataset: Dataset) -> list[str]:
+    if dataset.time is None or dataset.rows.time is None or dataset.classes:
+        return []
+    times = table.column(dataset.time, settings).amounts(settings.dash)
+    is_open = roles.gaps(table, settings, dataset.targets[0].name)
+    if not (times[is_open] > dataset.rows.time.max()).any():
+        return []
+    return ["The latest rows have a time and no output. To predict them from the past values too, use Forecast."]
 
 
 def _weight_notes(table: DataTable, settings: Settings, roles: Roles) -> list[str]:

@@ -54,7 +54,7 @@ class Copier:
         """The blend's errors, grown by the copy's loss. If that is large, they grow where the copy strays."""
         design = self._coded.design
         if design.link is not LINEAR:
-            return copy._replace(held_out=copy.held_out + self._strays(copy))
+            return copy._replace(held_out=copy.held_out + self._strays(copy)) if copy.loss > _SLIGHT_LOSS else copy
         y = self._y[: design.judged]
         errors, wanted = self._best.held_out - y, self._error * (1 + copy.loss) ** 2
         if copy.loss > _SLIGHT_LOSS:

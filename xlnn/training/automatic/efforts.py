@@ -120,6 +120,11 @@ def rough_plan(effort: Effort, rows: int, is_tied: bool) -> RadialPlan:
     return plan._replace(shape="cusp", steps=2 * plan.steps, neighbours=32, shears=True, centres=centres)
 
 
+def rule_count(effort: Effort, outputs: int) -> int:
+    """The most. Each rule is chosen for one class, so many classes need more."""
+    return int(effort.steps / 3 * min(outputs, 9) ** 0.5)
+
+
 def stack_plan(effort: Effort, rows: int, columns: int, noise: float) -> StackPlan:
     """`noise` is the least out-of-fold error so far, as a share of the target's deviation.
 

@@ -12,11 +12,12 @@ from xlnn.output_kind import LINEAR, Amount
 from xlnn.parallel import run_sharing
 from xlnn.training.automatic.blend import blend
 from xlnn.training.automatic.candidate import Candidate, Design, Watch
-from xlnn.training.automatic.efforts import Effort, bayesian_plan, deep_plan, rough_plan, stack_plan
+from xlnn.training.automatic.efforts import Effort, bayesian_plan, deep_plan, rough_plan, rule_count, stack_plan
 from xlnn.training.automatic.families.bayesian import bayesian_networks
 from xlnn.training.automatic.families.evidence import RadialPlan
 from xlnn.training.automatic.families.lines import lines, linked_line, logistic_line, screened_line
 from xlnn.training.automatic.families.radial import radial_network
+from xlnn.training.automatic.families.rules import rule_network
 from xlnn.training.automatic.families.stacked import StackPlan, stacked_networks
 from xlnn.training.automatic.scale import LinkScale, LogScale, link_scale, log_scales
 
@@ -28,6 +29,7 @@ _NEARLY_EXACT = 0.1
 _RADIAL_COLUMNS = 2_500
 _ADDITIVE_ROWS = 50_000
 _RADIAL_ROWS = 40_000
+_RULE_ROWS = 20_000
 _WORSE_WHEN_LOGGED = 1.05
 """The logarithm is not used if it makes the squared error, which is what counts, so many times as large."""
 _AT_AN_END = 0.05
@@ -208,7 +210,9 @@ def _trained_families(
     if effort.every_family and rows > effort.radial_rows:
         families += [stacked("ReLU, deep", design.smooth, deep_plan, link or scale)] * effort.repeats
     if design.link is not LINEAR:
-        return families
+        some, rules = design.first(_RULE_ROWS), rule_count(effort, y[0].size)
+        seconds = rules * (1e-3 + some.x.size / 5e8)
+        return [*families, Family("ReLU, as rules", partial(rule_network, some, rules=rules), None, seconds)]
     plan = bayesian_plan(effort, rows, len(design.positions(design.smooth)), noise)
     # Its networks never go on to all rows, so with folds in time none would have learned the latest.
     if plan and (rows <= 2 * effort.radial_rows or noise < _NEARLY_EXACT) and not design.looks_forward:
