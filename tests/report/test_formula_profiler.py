@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
-from support.random_models import PLAIN, cells_of, random_model, random_rows
+from support.random_models import OF_CLASSES, PLAIN, cells_of, random_model, random_rows
 from support.recomputed import assert_saved_values_are_computed, computed
 from support.tools import need, schema_errors
 
@@ -166,6 +166,16 @@ def test_a_model_that_is_too_large_keeps_its_calculator_and_says_so(hidden):
     assert "left out" in words_of(sheets[1])
     assert "max_weights" in words_of(sheets[1])
     assert not Rendering(sheets).layouts[1].charts
+
+
+def test_many_classes_have_their_charts_and_stand_under_the_inputs(tmp_path):
+    words = tuple(f"Word {at}" for at in range(60))
+    model = random_model(OF_CLASSES, words=words, hidden=(48, 24), members=2, targets=50)
+    sheets = model_sheets(model, "NNP", random_rows(model, 0)[0])
+    assert len(Rendering(sheets).layouts[1].charts) == len(model.coding.inputs)
+    assert_saved_values_are_computed(sheets, tmp_path, 1e-7)
+    labels = FileHost(tmp_path / "book.xlsx", tmp_path / "book.xlsx").read("NNP_Formula").cells[:, 0].tolist()
+    assert labels.index("Class in the charts") < labels.index("Inputs") < 12 < labels.index("Class")
 
 
 def test_the_profiler_is_valid_excel_2016_and_needs_no_typing_in(tmp_path):

@@ -21,9 +21,7 @@ from xlnn.report.stored.workings import NORMS, Workings, tie_to
 
 MOST_WEIGHTS = 20_000
 """Past this, the copy would make the workbook large, and each change of a yellow cell slow."""
-_MOST_PRODUCTS = 5 * MOST_WEIGHTS
-"""For one probe. Every target takes the members through again."""
-_MOST_TARGETS = 30
+_MOST_AMOUNTS = 30
 _LONGEST_FORMULA, _MOST_LAYERS = 8192, 12
 """Excel's limit, and what stays within its 64 nested functions."""
 
@@ -41,6 +39,17 @@ HEADINGS = ("Input", "Step", "Second input", "Second step")
 
 class TooLarge(Exception):
     """The model is past what the formulas are made for."""
+
+
+class Shown(NamedTuple):
+    """The target that the profiler shows."""
+
+    position: int
+    """At the start."""
+    number: str
+    """The ref of its number, from 1."""
+    picks: str
+    """The ref of a column with 1 for it, and 0 for the other targets."""
 
 
 class _Part(NamedTuple):
@@ -71,43 +80,58 @@ class Constants:
 def check_size(model: Model) -> None:
     deepest = max(len(member.network) for member in model.members)
     too_wide = len(model.coding.features) > MOST_WEIGHTS // 10
-    if model.size > MOST_WEIGHTS or model.size * len(model.targets) > _MOST_PRODUCTS:
-        raise TooLarge
-    if too_wide or len(model.targets) > _MOST_TARGETS or deepest > _MOST_LAYERS:
+    too_many = len(model.targets) > _MOST_AMOUNTS and not model.gives_classes
+    if model.size > MOST_WEIGHTS or too_wide or too_many or deepest > _MOST_LAYERS:
         raise TooLarge
 
 
 def add_predictions(
-    model: Model, probes: Table, x: Floats, steps: Floats, work: Workings
-) -> tuple[list[str], list[Table]]:
-    """Adds columns to `probes`. Gives each target's formula for a row of that table, and the tables of constants.
+    model: Model, probes: Table, x: Floats, steps: Floats, work: Workings, shown: Shown
+) -> tuple[str, list[Table]]:
+    """Adds columns to `probes`. Gives the prediction's formula for a row of that table, and the tables of constants.
 
     `x` are the probes and `steps` the values that each input takes, both as in a Dataset.
     """
-    constants, targets = Constants(), len(model.targets)
+    constants = Constants()
     inputs = _coded_probes(model, probes, steps, work, constants)
-    formulas = [_member(member, inputs, constants) for member in model.members]
+    members = [_member(member, inputs, constants) for member in model.members]
     if constants.cells > 3 * MOST_WEIGHTS:
         raise TooLarge
-    shares = np.array([member(model.coding.apply(x)) for member in model.members])
-    columns, sums = list(probes.columns), []
-    tie = tie_to(work.coded, f"{probes.same_row(0)}:{probes.same_row(len(HEADINGS) - 1)}")
-    for target in range(targets):
-        first = len(columns)
-        for number, its in enumerate(formulas):
-            columns.append(
-                Column(f"Member {number + 1}", shares[number, :, target], GENERAL, array_formula=its[target])
-            )
-        formula = f"SUM({probes.same_row(first)}:{probes.same_row(len(columns) - 1)}){tie}"
-        sums.append(Column("Sum", shares[:, :, target].sum(axis=0), GENERAL, formula=formula))
-    probes.columns = [*columns, *sums]
-    every = f"{probes.same_row(len(columns))}:{probes.same_row(len(columns) + targets - 1)}"
-    predictions = []
-    for at, item in enumerate(model.targets, len(columns)):
-        linked = ACTIVATION_FORMULAS[model.link].format(z=probes.same_row(at), all=every)
+    coded = model.coding.apply(x)
+    shares = np.array([member(coded) for member in model.members])
+    tie = tie_to(work.coded, shown.number, f"{probes.same_row(0)}:{probes.same_row(len(HEADINGS) - 1)}")
+    if model.gives_classes:
+        return _probability(probes, members, shares.sum(axis=0), shown) + tie, constants.tables
+    return _amount(model, probes, members, shares, shown, tie), constants.tables
+
+
+def _probability(probes: Table, members: list[str], sums: Floats, shown: Shown) -> str:
+    """The softmax of the members' `sums`, which are (probes, classes)."""
+    powers, first = f"EXP({'+'.join(members)})", len(probes.columns)
+    of_one, of_all = f"MMULT({powers},{shown.picks})", f"MMULT({powers},0*{shown.picks}+1)"
+    _check_length(of_all)
+    probes.columns = [
+        *probes.columns,
+        Column("This class", np.exp(sums[:, shown.position]), GENERAL, array_formula=of_one),
+        Column("All classes", np.exp(sums).sum(axis=1), GENERAL, array_formula=of_all),
+    ]
+    return f"{probes.same_row(first)}/{probes.same_row(first + 1)}"
+
+
+def _amount(model: Model, probes: Table, members: list[str], shares: Floats, shown: Shown, tie: str) -> str:
+    """`shares` are (members, probes, targets)."""
+    first, columns = len(probes.columns), []
+    for number, (member, its) in enumerate(zip(members, shares[:, :, shown.position], strict=True), 1):
+        _check_length(picked := f"MMULT({member},{shown.picks})")
+        columns.append(Column(f"Member {number}", its, GENERAL, array_formula=picked))
+    total = f"SUM({probes.same_row(first)}:{probes.same_row(first + len(members) - 1)}){tie}"
+    columns.append(Column("Sum", shares[:, :, shown.position].sum(axis=0), GENERAL, formula=total))
+    probes.columns = [*probes.columns, *columns]
+    linked, predictions = ACTIVATION_FORMULAS[model.link].format(z=probes.same_row(first + len(members))), []
+    for item in model.targets:
         predicted = clipped(f"{in_full(item.center)}+{in_full(item.scale)}*({linked})", item.low, item.high)
         predictions.append(f"{predicted}-{DATE_SHIFT}" if item.kind == "date" else predicted)
-    return predictions, constants.tables
+    return f"CHOOSE({shown.number},{','.join(predictions)})"
 
 
 def _coded_probes(model: Model, probes: Table, steps: Floats, work: Workings, constants: Constants) -> list[_Part]:
@@ -134,8 +158,8 @@ def _coded_probes(model: Model, probes: Table, steps: Floats, work: Workings, co
     return parts
 
 
-def _member(member: Member, inputs: Sequence[_Part], constants: Constants) -> list[str]:
-    """For each target, the formula of a column with the member's share in every probe."""
+def _member(member: Member, inputs: Sequence[_Part], constants: Constants) -> str:
+    """The formula of the member's shares, which are (probes, targets)."""
     parts = _taking(inputs, member.uses)
     for weights, bias, activation in member.network:
         (incoming, neurons), passed = weights.shape, parts[0].places.shape[1] - len(weights)
@@ -155,10 +179,7 @@ def _member(member: Member, inputs: Sequence[_Part], constants: Constants) -> li
     gate = ""
     if member.gate is not None:
         gate = f"*({constants.product(_taking(inputs, np.array([member.gate])), np.ones((1, 1)))})"
-    picks = member.weight * np.eye(parts[0].places.shape[1])
-    formulas = [f"({constants.product(parts, pick[:, None])}){gate}" for pick in picks]
-    _check_length(formulas[0])
-    return formulas
+    return f"({constants.product(parts, member.weight * np.eye(parts[0].places.shape[1]))}){gate}"
 
 
 def _taking(parts: Sequence[_Part], positions: Ints) -> list[_Part]:

@@ -18,7 +18,7 @@ from xlnn.report.render.layout import plain
 from xlnn.report.render.looks import DATE, GENERAL, is_date, round_span
 from xlnn.report.stored.entries import VALUE_HEADINGS, WIDTH
 from xlnn.report.stored.heat_map import COLOURS, HeatMap, choice, chosen
-from xlnn.report.stored.probes import HEADINGS, MOST_WEIGHTS, TooLarge, add_predictions, check_size
+from xlnn.report.stored.probes import HEADINGS, MOST_WEIGHTS, Shown, TooLarge, add_predictions, check_size
 from xlnn.report.stored.steps import STEPS, Steps, first_shown, steps_of, trained_levels
 from xlnn.report.stored.workings import Workings
 
@@ -63,7 +63,7 @@ def profiler(model: Model, row: Floats, calculator: Calculator) -> Profile:
         words = (
             f"The charts and the heat map are left out, because this model of {model.size:,} weights is too large for "
             f"them. To get them, set max_weights to {min(MOST_WEIGHTS, model.size // 2):,} and train again, or use "
-            f"fewer neurons, inputs or {'classes' if model.gives_classes else 'outputs'}."
+            "fewer neurons, inputs or outputs."
         )
         return Profile([Text(words, "note")])
 
@@ -90,14 +90,14 @@ def _profile(model: Model, row: Floats, calculator: Calculator) -> Profile:
         cells, x = [*cells, *its_cells], [*x, *its_rows]
     probes = Table([Column(name, [its[at] for its in cells], GENERAL) for at, name in enumerate(HEADINGS)], "Probes")
     at_steps = np.column_stack([np.append(its.values, [np.nan] * (STEPS - len(its.values))) for its in steps])
-    formulas, constants = add_predictions(model, probes, np.array(x), at_steps, calculator.work)
 
     # With several targets, the format is that of the one with the most decimals.
     looks = max(calculator.formats, key=lambda its: (not is_date(its), len(its)))
     asked, output = _output(model, row, target, calculator.outputs, looks)
-    number, now = output.ref(1, 0), _cell(output, 2, 0)
+    shown, now = Shown(target, output.ref(1, 0), output.ref(3)), _cell(output, 2, 0)
+    prediction, constants = add_predictions(model, probes, np.array(x), at_steps, calculator.work, shown)
     predicted = np.where(model.coding.refuses(row[None]).any(), np.nan, model.predict(np.array(x))[:, target])
-    formula = f"IF(ISERROR({now.text}),NA(),CHOOSE({number},{','.join(formulas)}))"
+    formula = f"IF(ISERROR({now.text}),NA(),{prediction})"
     probes.columns = [*probes.columns, Column("Prediction", predicted, looks, formula=formula)]
     last = len(probes.columns) - 1
 
@@ -129,10 +129,12 @@ def _output(model: Model, row: Floats, target: int, outputs: str, looks: str) ->
         asked.append(Table.of_facts(None, {label: choice(names, listed_names, target)}))
         number = f"MAX(1,{chosen(listed_names, asked[0].ref(1, 0))})"
     now = Formula(f"INDEX({outputs},{table.ref(1, 0)})", float(model.predict(row[None])[0, target]))
+    picks = [Formula(f"IF({table.ref(1, 0)}={at + 1},1,0)", int(at == target)) for at in range(len(names))]
     table.columns = [
         Column("Output", names),
         Column("Chosen", [Formula(number, target + 1)], GENERAL),
         Column("Now", [now], looks),
+        Column("Is chosen", picks, GENERAL),
     ]
     return asked, table
 
