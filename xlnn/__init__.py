@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from xlnn.problems import Notice, Problem
 
 if TYPE_CHECKING:
-    from xlnn.api import compare, crossvalidate, explore, fit, load, run, run_job, search, subsets, train
+    from xlnn.api import compare, crossvalidate, explore, fit, forecast, load, run, run_job, search, subsets, train
     from xlnn.api.estimators import XlnnClassifier as XlnnClassifier
     from xlnn.api.estimators import XlnnRegressor as XlnnRegressor
     from xlnn.api.models import Fit, Predictor
@@ -23,6 +23,7 @@ __all__ = [
     "crossvalidate",
     "explore",
     "fit",
+    "forecast",
     "load",
     "run",
     "run_job",

@@ -155,6 +155,20 @@ def NN_FIT(origin: xw.Range, known_y: object, known_x: object, new_x: object, ef
     return _turned(rows) if across else rows
 
 
+@_worksheet_function
+def NN_FORECAST(
+    origin: xw.Range,
+    target_dates: object,
+    values: object,
+    timeline: object,
+    seasonality: object = None,
+    data_completion: object = None,
+) -> Rows:
+    from xlnn.addin.forecast import forecast_cells
+
+    return forecast_cells(_cells(target_dates), values, timeline, seasonality, data_completion, _is_1904(origin))
+
+
 def _turned(rows: Rows) -> Rows:
     return [list(column) for column in zip(*rows, strict=True)]
 

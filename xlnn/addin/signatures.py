@@ -59,6 +59,18 @@ FUNCTIONS = (
     ),
     Function("NN_IMPORTANCE", "Lists the model's inputs, the most important first, each with its share.", (_MODEL,)),
     Function(
+        "NN_FORECAST",
+        "Forecasts a series at the given dates, as FORECAST.ETS does, with neural networks beside the smoothing.",
+        (
+            Argument("target_dates", "The date to forecast for, or a range of them.", open_ended=True),
+            Argument("values", "The past values."),
+            Argument("timeline", "Their dates or numbers, with a regular step, in any order."),
+            Argument("seasonality", "The steps in a season. 0 for none. Default: 1, which finds it.", True),
+            Argument("data_completion", "0 takes a missing step as zero. Default: 1, which takes it as unknown.", True),
+        ),
+        slow=True,
+    ),
+    Function(
         "NN_FIT",
         "Trains a neural network on known values and predicts new ones, as TREND does with a straight line.",
         (

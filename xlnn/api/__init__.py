@@ -21,6 +21,7 @@ from xlnn.settings import DECLARED, Settings, choose
 from xlnn.training.fit import fit_dataset
 
 if TYPE_CHECKING:
+    from xlnn.api.forecasts import Forecast
     from xlnn.api.studies import CrossValidation, Exploration, Search, Subsets
 
 # Each function imports what it alone needs, so that `fit` does not wait for the workbook and study code.
@@ -101,6 +102,15 @@ def crossvalidate(frame: pd.DataFrame, target: object = None, **settings: object
     from xlnn.api.studies import CrossValidation
 
     return CrossValidation(**vars(crossvalidate(*prepare(*_read("crossvalidate", frame, target, settings)))))
+
+
+def forecast(frame: pd.DataFrame, target: object = None, horizon: int | None = None, **settings: object) -> "Forecast":
+    """The next steps of each series, with intervals and a backtest. Rows with an empty output carry the plan."""
+    from xlnn.api.forecasts import forecast_frame
+
+    return forecast_frame(
+        frame, {"horizon": horizon, **settings}, lambda rows, given: _read("forecast", rows, target, given)
+    )
 
 
 def compare(

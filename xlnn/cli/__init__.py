@@ -111,11 +111,12 @@ def _run_other(args: Namespace) -> int:
         model = parse("model", args.given.get("model"))
         print(*export(FileHost(args.book, args.book), args.to, args.out, model, overwrite).summary, sep="\n")
     elif args.command == "example":
-        from xlnn.jobs.examples import write_example
+        from xlnn.jobs.examples import EXAMPLES, write_example
 
         book = args.out or Path(f"{args.name}.xlsx")
         write_example(args.name, book, overwrite)
-        print(f"Saved {book}. Its first sheet says what to do. Without the add-in, train with: xlnn run {book}")
+        job = EXAMPLES[args.name].job if args.name in EXAMPLES else "run"
+        print(f"Saved {book}. Its first sheet says what to do. Without the add-in, use: xlnn {job} {book}")
     elif args.command == "addin":
         print(_run_addin(args.action, args.out, args.report, overwrite))
     else:

@@ -31,7 +31,7 @@ COMMANDS = {name: _Command(job.usage, job.help, job.settings) for name, job in J
     "addin": _Command("ACTION", "install, remove, check or build the Excel add-in", ("overwrite",)),
 }
 _EXPORTS = ("html", "js", "python", "pmml", "weights", "workbook")
-_EXAMPLES = ("blank", "houses", "ozone", "parity")
+_EXAMPLES = ("blank", "houses", "churn", "sales", "ozone", "parity")
 _ACTIONS = ("install", "remove", "check", "build")
 _DATA = "a workbook (.xlsx, .xlsm, .xls, .xlsb, .ods) or a text file (.csv, .tsv, .txt, .dat, .data)"
 _BOOK = "an .xlsx or .xlsm file"
