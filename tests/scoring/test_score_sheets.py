@@ -16,11 +16,18 @@ from support.scored import (
 )
 from support.tools import schema_errors
 
+from xlnn.analysis.row_labels import row_labels
+from xlnn.analysis.scores import amount_figures
 from xlnn.analysis.six_sigma import Limits, six_sigma
+from xlnn.data.dataset import Variable
 from xlnn.output_kind import summarize
+from xlnn.reading.table import frame_table
+from xlnn.report.render.layout import Layout
 from xlnn.report.render.parts import Rendering
 from xlnn.report.results.lift import MOST_POINTS, lift_sheet
-from xlnn.report.results.scores import LABELS, score_sheets, vacant_score_sheet
+from xlnn.report.results.scores import score_sheets, vacant_score_sheet
+
+LABELS = ("SSE", "MSE", "RMSE", "MAD", "R2")
 
 
 def switched(fitted, **switches):
@@ -134,3 +141,38 @@ def test_a_level_that_no_training_row_has_is_noted_on_its_row(houses, tmp_path):
         'No training row has Town "Dale", so the average level is used.',
     ]
     assert not find(book["NNP_TrainingScore"], "Note")
+
+
+def test_percentage_errors_leave_out_zeros_and_count_weights():
+    actual, predicted = np.array([100.0, -50, 0, 0, 20]), np.array([109.0, -60, 0, 3, 20])
+    figures = amount_figures(Variable("y"), actual, predicted, np.array([2.0, 1, 1, 1, 1]))
+    assert [figures[key] for key in ("mape", "bias", "within_10")] == pytest.approx([0.38 / 4, -11 / 6, 4 / 6])
+    assert np.isnan(amount_figures(Variable("y"), actual[2:4], predicted[2:4])["mape"])
+    assert np.isnan(amount_figures(Variable("y", "date"), actual, predicted)["within_10"])
+
+
+def test_the_first_prediction_is_on_the_first_screen_and_six_sigma_waits_for_a_limit(houses, tmp_path):
+    sheet = saved_values(save(score_sheets(fit_line(houses)), tmp_path / "book.xlsx"))["NNP_TestScore"]
+    layouts = [Layout(score_sheets(fit_line(houses, **limit))[2]) for limit in ({}, {"upper_limit": 400})]
+    assert find(sheet, "Record ID")[0].row - len(layouts[0].hidden_rows()) < 26
+    assert find(sheet, "Value at risk, 95%")[0].row - 1 in layouts[0].hidden_rows()
+    assert not right_of(sheet, "Cpk").value
+    assert not layouts[1].hidden_rows()
+
+
+def test_details_show_the_rows_own_name_id_and_time(houses, tmp_path):
+    count = np.arange(len(houses))
+    frame = houses.assign(
+        Row=count + 1,
+        Owner=[f"=owner {number}" for number in count],
+        Tax=houses.Price / 7,
+        ParcelID=10**12 + 7 * count,
+        Sold=pd.date_range("2020-01-01", periods=len(houses)),
+    )
+    frame.loc[::9, "Price"] = np.nan
+    fitted = fit_line(frame, ignore="Tax")
+    labels = row_labels(frame_table(frame), fitted.dataset, fitted.settings)
+    assert [label.heading for label in labels] == ["Owner", "ParcelID", "Sold"]
+    sheet = saved_values(save(score_sheets(fitted, labels=labels), tmp_path / "book.xlsx"))["NNP_TestScore"]
+    rows = frame.iloc[np.array(under(sheet, "Record ID")) - 1]
+    assert [under(sheet, label.heading) for label in labels] == [rows[label.heading].tolist() for label in labels]

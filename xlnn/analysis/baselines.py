@@ -9,6 +9,7 @@ from xlnn.data.dataset import Rows, Variable
 from xlnn.data.learn_coding import learn_coding
 from xlnn.settings import Settings
 from xlnn.training.fit import Fitted
+from xlnn.training.logistic import logistic_regression
 from xlnn.training.many_levels import level_effects
 
 _CELLS_AT_ONCE = 2_000_000
@@ -45,15 +46,21 @@ def linear_regression(inputs: Sequence[Variable], training: Rows) -> Callable[[F
 
 
 def baselines(fitted: Fitted) -> dict[str, Floats]:
-    """Each simple rival's predictions for every row, learned from the same rows as the network's were."""
-    dataset = fitted.dataset
+    """Each simple rival's predictions for every row, learned from the same rows as the network's were.
+
+    The regression comes first. The guess is the mean, which for classes is each one's share.
+    """
+    dataset, classes = fitted.dataset, fitted.model.classes
 
     def learned_from(rows: Rows, x: Floats) -> Floats:
-        return np.array(
-            [linear_regression(dataset.inputs, rows)(x), np.tile(np.average(rows.y, 0, rows.weight), (len(x), 1))]
-        )
+        if classes:
+            regression = logistic_regression(dataset.inputs, rows, classes)
+        else:
+            regression = linear_regression(dataset.inputs, rows)
+        return np.array([regression(x), np.tile(np.average(rows.y, 0, rows.weight), (len(x), 1))])
 
     both, test = learned_from(dataset.part("training"), dataset.x), dataset.parts["test"]
     if len(fitted.before_the_test) > len(dataset.parts["training"]):
         both[:, test] = learned_from(dataset.rows.take(fitted.before_the_test), dataset.x[test])
-    return {"Linear regression": both[0], "The mean": both[1]}
+    names = ("Logistic regression", "The commonest class") if classes else ("Linear regression", "The mean")
+    return dict(zip(names, both, strict=True))

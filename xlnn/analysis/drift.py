@@ -15,6 +15,7 @@ from xlnn.arrays import Floats, Ints
 from xlnn.data.coding import Coding, Input, Tested
 from xlnn.data.dataset import UNKNOWN
 from xlnn.model import Model
+from xlnn.output_kind import Classes
 from xlnn.reading.labels import in_words, quoted
 from xlnn.settings import Settings
 from xlnn.training.fit import STATED_LEVEL
@@ -22,6 +23,7 @@ from xlnn.training.fit import STATED_LEVEL
 _CHANCE = 0.001
 """How often one check may give a false alarm. The checks of all the inputs share one such chance."""
 _ERROR_RATIO, _BIAS_IN_ERRORS, _COVERAGE_LOST = 1.25, 0.3, 0.1
+_ACCURACY_LOST, _NEW_CLASSES = 0.05, 0.05
 _MOSTLY_HELD = 0.7
 """Rows of new groups may have a larger error than was stated for known ones, if their intervals hold this share."""
 _MEAN_IN_DEVIATIONS, _SHARE_MOVED = 0.5, 0.2
@@ -30,14 +32,21 @@ _ASSUMED_TRAINING_ROWS = 30
 """For a model that does not say how many rows it learned from."""
 
 
+class TestedClasses(NamedTuple):
+    rows: int
+    accuracy: float
+    accuracy_of_guessing: float
+    log_loss: float
+
+
 class Performance(NamedTuple):
-    """How the model does for one target."""
+    """How the model does for one output."""
 
     target: str
-    new: Tested
-    at_training: Tested | None
+    new: Tested | TestedClasses
+    at_training: Tested | TestedClasses | None
     worse: tuple[str, ...]
-    """Those of rmse, bias and coverage that have become worse."""
+    """The names of the figures that have become worse."""
 
 
 class Drift(NamedTuple):
@@ -73,12 +82,19 @@ class _Ties(NamedTuple):
 def find_drift(model: Model, new: NewScores, settings: Settings) -> Drift:
     """`settings` name the columns of the time and the group."""
     ties = _ties(new, settings)
-    performances = _performances(model, new, settings, ties)
+    if model.classes and model.gives_classes:
+        performances = _class_performances(model.classes, new, ties)
+    else:
+        performances = _performances(model, new, settings, ties)
     groups = [column for column, item in enumerate(model.coding.inputs) if item.role == "group"]
     of_new_groups = bool(settings.time and (new.x[:, groups] == UNKNOWN).any())
     if of_new_groups:
-        performances = [one._replace(worse=()) if one.new.coverage >= _MOSTLY_HELD else one for one in performances]
+        performances = [one._replace(worse=()) if _is_mostly_held(one.new) else one for one in performances]
     return Drift(performances, _shifts(model, new, ties), of_new_groups)
+
+
+def _is_mostly_held(figures: Tested | TestedClasses) -> bool:
+    return isinstance(figures, Tested) and figures.coverage >= _MOSTLY_HELD
 
 
 def _ties(new: NewScores, settings: Settings) -> _Ties:
@@ -107,14 +123,40 @@ def _performances(model: Model, new: NewScores, settings: Settings, ties: _Ties)
         errors = y - new.predicted[rows, at]
         squares = (y - np.average(y, weights=weight)) ** 2
         bias, variance, coverage = np.average([errors, squares, inside[rows, at]], 1, weight).tolist()
-        now = Tested(len(rows), new.scores[at].rmse, bias, math.sqrt(variance), coverage)
+        now = Tested(len(rows), new.figures[target.name]["rmse"], bias, math.sqrt(variance), coverage)
         worse: tuple[str, ...] = ()
         if target.tested:
-            # Uneven weights leave fewer rows' worth of evidence (Kish 1965).
-            uneven = 1.0 if weight is None else float(np.mean((weight / weight.mean()) ** 2))
-            worse = _worse(now, target.tested, errors, uneven * ties.rows_for_one(errors, rows))
+            worse = _worse(now, target.tested, errors, _unevenness(weight) * ties.rows_for_one(errors, rows))
         found.append(Performance(target.name, now, target.tested, worse))
     return found
+
+
+def _unevenness(weight: Floats | None) -> float:
+    """Uneven weights leave fewer rows' worth of evidence (Kish 1965)."""
+    return 1.0 if weight is None else float(np.mean((weight / weight.mean()) ** 2))
+
+
+def _class_performances(classes: Classes, new: NewScores, ties: _Ties) -> list[Performance]:
+    if new.actual is None or not len(rows := new.judged(0)):
+        return []
+    output, facts, weight = new.model.targets[0].name, new.model.facts, new.weight_of(rows)
+    figures, guessing = new.figures[output], float(np.average(new.actual[rows], 0, weight).max())
+    now = TestedClasses(len(rows), figures["accuracy"], guessing, figures["log_loss"])
+    if "Tested rows" not in facts:
+        return [Performance(output, now, None, ())]
+    stated = (float(facts[name]) for name in ("Accuracy", "Accuracy of guessing", "Log loss"))
+    then = TestedClasses(int(facts["Tested rows"]), *stated)
+    losses, z = classes.losses(new.actual[rows], new.predicted[rows]), -float(ndtri(_CHANCE))
+    rows_for_one = _unevenness(weight) * ties.rows_for_one(losses, rows)
+    sizes = now.rows / rows_for_one, max(1, then.rows / rows_for_one)
+    # A few rows may all have about the same loss, though the losses of true probabilities vary by about their root.
+    chance = z * max(float(losses.std()), math.sqrt(then.log_loss)) * math.sqrt(1 / sizes[0] + 1 / sizes[1])
+    worse = {
+        "accuracy": now.accuracy < then.accuracy - _ACCURACY_LOST and _apart(now.accuracy, then.accuracy, sizes) > z,
+        "log_loss": now.log_loss > max(_ERROR_RATIO * then.log_loss, then.log_loss + chance),
+        "classes": new.of_new_classes.sum() > max(1, _NEW_CLASSES * now.rows),
+    }
+    return [Performance(output, now, then, tuple(name for name, is_worse in worse.items() if is_worse))]
 
 
 def _worse(now: Tested, then: Tested, errors: Floats, rows_for_one: float) -> tuple[str, ...]:

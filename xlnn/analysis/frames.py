@@ -5,27 +5,79 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from xlnn.analysis.class_curves import calibration, roc
+from xlnn.analysis.class_scores import by_class
 from xlnn.analysis.expression.cells import CellError
 from xlnn.analysis.lift import areas_over_curve, deciles, lift, rroc
 from xlnn.analysis.new_scores import WEIGHT_HEADING, NewScores, interval_headings
-from xlnn.analysis.scores import prediction_heading
+from xlnn.analysis.scores import (
+    class_cells,
+    likeliest_matrix,
+    partition_figures,
+    prediction_heading,
+    probability_heading,
+)
 from xlnn.analysis.simulation.run import Simulation, as_cells
 from xlnn.analysis.six_sigma import limits_of, six_sigma
 from xlnn.analysis.statistics import PERCENTS, advanced_statistics, basic_statistics, percentiles
 from xlnn.arrays import Floats
 from xlnn.data.dataset import PARTITIONS, Variable
+from xlnn.output_kind import Classes
 from xlnn.problems import Problem
 from xlnn.settings import Settings
 from xlnn.training.fit import Fitted
 
 
+def scores_frame(fitted: Fitted) -> pd.DataFrame:
+    """By partition or, with several outputs, by output and partition."""
+    frames = {
+        output: pd.DataFrame(list(parts.values()), pd.Index(parts, name="partition"))
+        for output, parts in partition_figures(fitted.dataset, fitted.predicted).items()
+    }
+    return pd.concat(frames, names=["target"]) if len(frames) > 1 else frames.popitem()[1]
+
+
+def confusion_frame(fitted: Fitted, partition: str) -> pd.DataFrame:
+    classes, actual, predicted, weight = _of_classes(fitted, partition)
+    counts = likeliest_matrix(classes, actual, predicted, weight)
+    actual_class, predicted_class = (pd.Index(classes.values, name=name) for name in ("Actual", "Predicted"))
+    return pd.DataFrame(counts.astype(int) if weight is None else counts, actual_class, predicted_class)
+
+
+def by_class_frame(fitted: Fitted, partition: str) -> pd.DataFrame:
+    classes, actual, predicted, weight = _of_classes(fitted, partition)
+    figures = by_class(classes.likeliest(actual), classes.probabilities(predicted), weight)
+    return pd.DataFrame(figures._asdict(), pd.Index(classes.values, name="class"))
+
+
+def _of_classes(fitted: Fitted, partition: str) -> tuple[Classes, Floats, Floats, Floats | None]:
+    dataset = fitted.dataset
+    if dataset.classes is None:
+        raise Problem(f"This is for classes, and {dataset.targets[0].name} is an amount. Use scores or details.")
+    return dataset.classes, *fitted.actual_and_predicted(partition), dataset.part(partition).weight
+
+
+def roc_frame(actual: Floats, probability: Floats, weight: Floats | None = None) -> pd.DataFrame:
+    """`actual` is 1 for a row of the class."""
+    return pd.DataFrame(roc(actual == 1, probability, weight))
+
+
+def calibration_frame(actual: Floats, probability: Floats, weight: Floats | None = None) -> pd.DataFrame:
+    return pd.DataFrame(calibration(actual == 1, probability, weight))
+
+
 def details_frame(fitted: Fitted) -> pd.DataFrame:
     dataset, (predicted, lower, upper, _) = fitted.dataset, fitted.assessed
-    names = [target.name for target in dataset.targets]
-    columns = [*zip(names, dataset.y.T, strict=True), *zip(map(prediction_heading, names), predicted.T, strict=True)]
-    for at, name in enumerate(names):
-        headings = interval_headings(name, len(names), fitted.settings.interval_level)
-        columns += zip(headings, (lower[:, at], upper[:, at]), strict=True)
+    names, classes = [target.name for target in dataset.targets], dataset.classes
+    columns: list[tuple[str, Floats | list[object]]] = []
+    if classes and dataset.gives_classes:
+        columns.append((names[0], class_cells(classes, classes.likeliest(dataset.y)).tolist()))
+        columns += _class_columns(names[0], classes, predicted).items()
+    else:
+        columns += zip([*names, *map(prediction_heading, names)], [*dataset.y.T, *predicted.T], strict=True)
+        for at, name in enumerate(names):
+            headings = interval_headings(name, len(names), fitted.settings.interval_level)
+            columns += zip(headings, (lower[:, at], upper[:, at]), strict=True)
     if dataset.rows.weight is not None:
         columns.append((WEIGHT_HEADING, dataset.rows.weight))
     partition = pd.Series(np.array(PARTITIONS, object)[dataset.part_of_row], name="Partition")
@@ -78,7 +130,9 @@ def simulation_frame(simulation: Simulation) -> pd.DataFrame:
 
 
 def new_score_frame(new: NewScores, targets: Sequence[Variable], settings: Settings) -> pd.DataFrame:
-    """Each row's prediction, interval and note."""
+    """Each row's prediction, its interval or each class's probability, and its note."""
+    if new.model.classes and new.model.gives_classes:
+        return pd.DataFrame(_class_columns(targets[0].name, new.model.classes, new.predicted) | {"Note": new.notes})
     columns: dict[str, Floats | Sequence[str]] = {}
     for at, target in enumerate(targets):
         lower, upper = interval_headings(target.name, len(targets), settings.interval_level)
@@ -88,6 +142,12 @@ def new_score_frame(new: NewScores, targets: Sequence[Variable], settings: Setti
             upper: new.upper[:, at],
         }
     return pd.DataFrame(columns | {"Note": new.notes})
+
+
+def _class_columns(output: str, classes: Classes, predicted: Floats) -> dict[str, Floats | list[object]]:
+    likeliest = class_cells(classes, classes.likeliest(predicted)).tolist()
+    probabilities = zip(map(probability_heading, classes.names), predicted.T, strict=True)
+    return {prediction_heading(output): likeliest, **dict(probabilities)}
 
 
 def series_of(variable: Variable, values: Floats) -> pd.Series:

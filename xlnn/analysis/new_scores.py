@@ -6,19 +6,21 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from xlnn.analysis.scores import Figures, figures_of
 from xlnn.arrays import Bools, Floats, Ints
-from xlnn.data.coding import Coding
+from xlnn.data.coding import Coding, Input
 from xlnn.data.copies import find_copies
 from xlnn.data.dataset import Dataset, Rows
 from xlnn.data.new_rows import NewRows, Remark, read_actuals, read_rows
 from xlnn.model import Assessment, Model
-from xlnn.output_kind import Amount, Scores
+from xlnn.reading.labels import quoted
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
 WEIGHT_HEADING = "Row weight"
 UNLIKE_NOTE = "No training row has a mix of inputs like this one, so the prediction is unsure."
 _KNOWN_NOTE = "This row is in the training table too, so the summary leaves it out."
+_NEW_CLASS_NOTE = "The model never saw the class {}, so it cannot be right here. The summary leaves this row out."
 _WEIGHTLESS_NOTE = "This row has no weight above 0, so the summary leaves it out."
 
 
@@ -26,7 +28,7 @@ _WEIGHTLESS_NOTE = "This row has no weight above 0, so the summary leaves it out
 class NewScores:
     """The results are (rows, targets), with NaN where a row has no prediction or no actual value."""
 
-    kinds: list[Amount]
+    model: Model
     table: DataTable
     records: Ints
     """Each row's number in the table, from 1."""
@@ -38,29 +40,45 @@ class NewScores:
     known: Bools
     """(rows,): whether the row is in the training table too."""
     actual: Floats | None = None
+    """A class that the model never saw is all 0."""
     weight: Floats | None = None
     """(rows,), with 0 for a row that has none."""
+
+    @cached_property
+    def of_new_classes(self) -> Bools:
+        """(rows,): whether the row's actual class is one that the model never saw."""
+        if self.actual is None or not self.model.gives_classes:
+            return np.zeros(len(self.x), bool)
+        return np.asarray(self.actual.sum(axis=1) == 0)
 
     def judged(self, target: int) -> Ints:
         """The rows that the summary of the target at this position counts."""
         if self.actual is None:
             return np.zeros(0, np.intp)
-        counts = np.isfinite(self.actual + self.predicted)[:, target] & ~self.known
+        counts = np.isfinite(self.actual + self.predicted)[:, target] & ~self.known & ~self.of_new_classes
         return np.flatnonzero(counts if self.weight is None else counts & (self.weight > 0))
 
     def weight_of(self, rows: Ints) -> Floats | None:
         return None if self.weight is None else self.weight[rows]
 
+    @property
+    def new_classes(self) -> list[str]:
+        """The cell of each row that is `of_new_classes`, in quotes."""
+        heading, rows = self.table.find(self.model.targets[0].name), self.records[self.of_new_classes] - 1
+        return list(map(quoted, self.table.column(heading).cells[rows].tolist())) if heading else []
+
     @cached_property
-    def scores(self) -> list[Scores]:
-        """For each target. Empty where the table has no actual values."""
+    def figures(self) -> dict[str, Figures]:
+        """By output. Empty where the table has no actual values."""
         if self.actual is None:
-            return []
-        scores = []
-        for at, kind in enumerate(self.kinds):
-            rows = self.judged(at)
-            scores.append(kind.scores(self.actual[rows, at], self.predicted[rows, at], self.weight_of(rows)))
-        return scores
+            return {}
+        targets, classes, found = self.model.targets, self.model.classes, dict[str, Figures]()
+        # Each amount has its own rows with an actual value.
+        for part in [slice(0, None)] if classes else [slice(at, at + 1) for at in range(len(targets))]:
+            rows = self.judged(part.start)
+            actual, predicted = self.actual[rows, part], self.predicted[rows, part]
+            found |= figures_of(targets[part], classes, actual, predicted, self.weight_of(rows))
+        return found
 
     @property
     def unscored(self) -> int:
@@ -76,22 +94,23 @@ def predict_new_rows(model: Model, table: DataTable, settings: Settings) -> tupl
 def score_new_rows(model: Model, table: DataTable, settings: Settings, training: Rows | None = None) -> NewScores:
     """`training` has the rows of the training table, where they are at hand. `settings` name the weight column."""
     new = _scored(model, table, read_rows(model.coding, table, settings), np.arange(1, len(table) + 1), settings)
-    actual = read_actuals(model.targets, table, settings)
+    actual = actual_values(model, table, settings)
     if actual is None:
         return new
     known = new.known if training is None else _are_among(Rows(new.x, actual), training, model.coding)
-    left_out, weight = np.where(known, 1, 0), _weights(table, settings)
-    if weight is not None:
-        left_out[(weight == 0) & ~known & np.isfinite(actual + new.predicted).any(axis=1)] = 2
-    whys = "", _KNOWN_NOTE, _WEIGHTLESS_NOTE
-    notes = [f"{note} {whys[why]}".strip() for note, why in zip(new.notes, left_out.tolist(), strict=True)]
-    return replace(new, notes=notes, known=known, actual=actual, weight=weight)
+    new = replace(new, known=known, actual=actual, weight=_weights(table, settings))
+    whys = np.full(len(table), "", object)
+    if new.weight is not None:
+        whys[(new.weight == 0) & np.isfinite(actual + new.predicted).any(axis=1)] = _WEIGHTLESS_NOTE
+    whys[known] = _KNOWN_NOTE
+    whys[new.of_new_classes] = [_NEW_CLASS_NOTE.format(name) for name in new.new_classes]
+    return replace(new, notes=[f"{note} {why}".strip() for note, why in zip(new.notes, whys.tolist(), strict=True)])
 
 
 def score_rows_without_output(model: Model, table: DataTable, dataset: Dataset, settings: Settings) -> NewScores | None:
     """The rows of the training table that have an empty output, if any. `dataset` was made from `table`."""
     unused = np.setdiff1d(np.arange(len(table)), np.concatenate([dataset.records - 1, *table.not_records.values()]))
-    actual = read_actuals(model.targets, table, settings) if len(unused) else None
+    actual = actual_values(model, table, settings) if len(unused) else None
     if actual is None or not len(chosen := unused[np.isnan(actual[unused]).any(axis=1)]):
         return None
     # The whole table is read, since its other rows settle what a decimal mark or the order of a date means.
@@ -104,6 +123,18 @@ def score_rows_without_output(model: Model, table: DataTable, dataset: Dataset, 
         return [(np.flatnonzero(np.isin(chosen, rows)), partial(of_record, say)) for rows, say in whole.remarks()]
 
     return _scored(model, table, NewRows(whole.x[chosen], whole.bad[chosen], remarks), chosen + 1, settings)
+
+
+def actual_values(model: Model, table: DataTable, settings: Settings) -> Floats | None:
+    """(rows, targets), with NaN for a gap. None if the table has no actual value."""
+    output = model.targets[0]
+    if not (model.classes and model.gives_classes and table.find(output.name)):
+        return read_actuals(model.targets, table, settings)
+    # A class is matched as the level of an input is.
+    names = model.classes.names
+    as_input = Input(output.name, "category", names, gap_codes=output.gap_codes)
+    positions = read_rows(Coding((as_input,), ()), table, settings).x
+    return None if np.isnan(positions).all() else np.where(np.isnan(positions), np.nan, positions == range(len(names)))
 
 
 def unlike_in_range(coding: Coding, x: Floats, unlike: Bools) -> Bools:
@@ -132,7 +163,7 @@ def _assess(model: Model, rows: NewRows, settings: Settings) -> tuple[Assessment
 def _scored(model: Model, table: DataTable, rows: NewRows, records: Ints, settings: Settings) -> NewScores:
     (predicted, lower, upper, _), rows = _assess(model, rows, settings)
     known = np.zeros(len(records), bool)
-    return NewScores(model.kinds, table, records, rows.x, predicted, lower, upper, row_notes(rows, predicted), known)
+    return NewScores(model, table, records, rows.x, predicted, lower, upper, row_notes(rows, predicted), known)
 
 
 def _weights(table: DataTable, settings: Settings) -> Floats | None:

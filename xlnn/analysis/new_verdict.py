@@ -1,11 +1,13 @@
 """Whether a model still holds on new rows, in plain words."""
 
+import math
 from dataclasses import dataclass
 
-from xlnn.analysis.drift import FEWEST_FOR_A_SHIFT, Drift, Performance, find_drift
+from xlnn.analysis.drift import FEWEST_FOR_A_SHIFT, Drift, Performance, TestedClasses, find_drift
 from xlnn.analysis.new_scores import NewScores
+from xlnn.data.coding import Tested
 from xlnn.model import Model
-from xlnn.reading.labels import counted, in_words, listed
+from xlnn.reading.labels import counted, in_words, listed, quoted
 from xlnn.settings import Settings
 from xlnn.training.fit import STATED_LEVEL
 
@@ -36,7 +38,10 @@ def judge(model: Model, new: NewScores, settings: Settings) -> Verdict:
     # The words are about one target: the first that has become worse.
     told = max(drift.performances, key=lambda one: len(one.worse) > 0, default=None)
     holds = not told.worse if told and told.at_training else None
-    sentences = [_headline(drift, told, new), *(_figures(told) if told else []), *_shifts(drift)]
+    if told is None and new.of_new_classes.any():
+        holds = False
+    figures = [*_figures(told), *_in_plain_figures(new, told.target)] if told else []
+    sentences = [_headline(drift, told, new), *figures, *_new_classes(new), *_shifts(drift)]
     if told and drift.of_new_groups:
         sentences.append(f"The figures at training are for a known {settings.group}. A new one has a larger error.")
     if known:
@@ -49,6 +54,8 @@ def judge(model: Model, new: NewScores, settings: Settings) -> Verdict:
 
 
 def _headline(drift: Drift, told: Performance | None, new: NewScores) -> str:
+    if told is None and new.of_new_classes.any():
+        return "The model knows none of these classes. Check their spelling, or add the rows to the table and train."
     if told is None and new.known.any():
         return "These rows cannot test the model. Score rows that are not in the training table."
     if told is None and drift.shifts:
@@ -61,27 +68,62 @@ def _headline(drift: Drift, told: Performance | None, new: NewScores) -> str:
         return "This model has no figures from training to compare with. Train it again to store them."
     if worse := [one.target for one in drift.performances if one.worse]:
         return f"The model no longer holds for {listed(worse, 3)}. Add these rows to the table, and train again."
-    if told.new.rmse > _MUCH_LARGER * told.at_training.rmse and not drift.of_new_groups:
+    if _error(told.new) > _MUCH_LARGER * _error(told.at_training) and not drift.of_new_groups:
         return "The error is larger than at training, but that may be chance. Score more rows to be sure."
     if told.new.rows < _FEW_ROWS:
         return f"The model still holds, as far as {counted(told.new.rows, 'row')} can show."
     return "The model still holds."
 
 
+def _error(figures: Tested | TestedClasses) -> float:
+    return figures.rmse if isinstance(figures, Tested) else figures.log_loss
+
+
 def _figures(told: Performance) -> list[str]:
-    now, then = told.new, told.at_training
-    sentences = {
-        "rmse": f"The typical error (RMSE) in {told.target} is {in_words(now.rmse)}",
-        "bias": f"On average, the predictions are {_bias(now.bias)}",
-        "coverage": f"The {STATED_LEVEL:.0%} intervals hold {now.coverage:.0%} of the actual values",
-    }
-    if then is None:
-        return [f"{sentence}." for sentence in sentences.values()]
-    before = {"rmse": in_words(then.rmse), "bias": _bias(then.bias), "coverage": f"{then.coverage:.0%}"}
+    now = _in_words(told.target, told.new)
+    if told.at_training is None:
+        return [f"{sentence}." for sentence, _ in now.values()]
+    then = _in_words(told.target, told.at_training)
     return [
-        f"{sentence}, against {before[name]} at training{': clearly worse' if name in told.worse else ''}."
-        for name, sentence in sentences.items()
+        f"{sentence}, against {then[name][1]} at training{': clearly worse' if name in told.worse else ''}."
+        for name, (sentence, _) in now.items()
     ]
+
+
+def _in_words(target: str, figures: Tested | TestedClasses) -> dict[str, tuple[str, str]]:
+    """For each figure, a sentence and the figure alone."""
+    if isinstance(figures, TestedClasses):
+        right, guessed, loss = f"{figures.accuracy:.1%}", f"{figures.accuracy_of_guessing:.1%}", figures.log_loss
+        return {
+            "accuracy": (f"The model gets {target} right in {right} of the rows", right),
+            "accuracy_of_guessing": (f"The commonest class alone would be right in {guessed}", guessed),
+            "log_loss": (f"The error of the probabilities (log loss) is {in_words(loss)}", in_words(loss)),
+        }
+    error, bias, held = in_words(figures.rmse), _bias(figures.bias), f"{figures.coverage:.0%}"
+    return {
+        "rmse": (f"The typical error (RMSE) in {target} is {error}", error),
+        "bias": (f"On average, the predictions are {bias}", bias),
+        "coverage": (f"The {STATED_LEVEL:.0%} intervals hold {held} of the actual values", held),
+    }
+
+
+def _in_plain_figures(new: NewScores, output: str) -> list[str]:
+    """Those that the model does not keep from its training."""
+    figures, classes = new.figures[output], new.model.classes
+    if classes is None:
+        words = "The average error is {mape:.1%} of the actual value, and {within_10:.0%} of the rows are within 10%."
+        return [words.format_map(figures)] if math.isfinite(figures["mape"]) else []
+    if len(classes.names) > 2 or math.isnan(figures["auc"]):
+        return []
+    name = quoted(classes.names[classes.of_interest])
+    return [f"At a cut-off of 50%, it finds {figures['recall']:.0%} of the rows of {name}."]
+
+
+def _new_classes(new: NewScores) -> list[str]:
+    if not (cells := new.new_classes):
+        return []
+    rows, names = counted(len(cells), "row"), listed(dict.fromkeys(cells), 3)
+    return [f"The model never saw the class of {rows} ({names}). It is wrong there, and the summary leaves them out."]
 
 
 def _bias(bias: float) -> str:

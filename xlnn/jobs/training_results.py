@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from xlnn.analysis.new_scores import score_new_rows, score_rows_without_output
-from xlnn.analysis.scores import partition_scores
+from xlnn.analysis.row_labels import row_labels
+from xlnn.analysis.scores import partition_figures
 from xlnn.analysis.simulation.run import stored_predictions
 from xlnn.analysis.table_facts import with_table_facts
 from xlnn.jobs import Outcome
@@ -45,7 +46,7 @@ def publish_fit(
     dialog, notes = _setup_sheet(work, changes)
     old_studies, study_notes = earlier_studies(work)
     notes += [*dataset.notes, *fitted.notes, *study_notes]
-    sheets = [train_log_sheet(fitted), *score_sheets(fitted, work.earlier)]
+    sheets = [train_log_sheet(fitted), *score_sheets(fitted, work.earlier, row_labels(work.table, dataset, settings))]
     sheets += model_sheets(model, settings.model, typical_row(model, dataset.x[dataset.parts["training"]]))
     figures = _figures(fitted)
     extras = {"new_data": _new_scores(work, fitted, model, new_data, notes)}
@@ -94,10 +95,7 @@ def _setup_sheet(work: Workspace, changes: Mapping[str, Any]) -> tuple[list[Shee
 
 def _figures(fitted: Fitted) -> dict[str, object]:
     """`scores` are those of the first target."""
-    scores = {
-        target: {partition: figures._asdict() for partition, figures in parts.items()}
-        for target, parts in partition_scores(fitted.model.kinds, fitted.dataset, fitted.predicted).items()
-    }
+    scores = partition_figures(fitted.dataset, fitted.predicted)
     facts = {"model": fitted.settings.model, "method": fitted.settings.method, "seed": fitted.seed}
     facts["interrupted"] = fitted.trained.interrupted
     return {"scores": next(iter(scores.values())), "scores_by_target": scores, **facts}

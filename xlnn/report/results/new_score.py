@@ -1,22 +1,24 @@
 """The sheet of new rows: each one's prediction, interval and note, beside its own cells."""
 
 import math
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from xlnn.analysis.new_scores import NewScores, interval_headings
 from xlnn.analysis.new_verdict import Verdict
 from xlnn.analysis.scores import prediction_heading
-from xlnn.data.dataset import Variable
 from xlnn.model import Model
 from xlnn.reading.sheet_values import typed_cells
 from xlnn.report.render.blocks import Beside, Cell, Column, Plain, Sheet, Table
-from xlnn.report.render.looks import DATE, GENERAL, PERCENT, amount_format
-from xlnn.report.results.scores import residual_column, summary_table, summary_title
+from xlnn.report.render.looks import PERCENT, amount_format
+from xlnn.report.results.blocks.details import class_column, own_column, probabilities, residual_column
+from xlnn.report.results.blocks.summary import summary_table, summary_title
 from xlnn.settings import Settings
 
 _WIDEST_NOTE = 90
+_AMOUNT_FIGURES, _CLASS_FIGURES = 6, 7
+"""The rows of the summary at the top. Further figures stand to the right of the page."""
 
 
 def new_score_sheet(
@@ -26,19 +28,43 @@ def new_score_sheet(
     titled = {"Predictions": new, "Predictions for the table's rows that have no output": without_output}
     present = {title: rows for title, rows in titled.items() if rows}
     first = next(iter(present.values()))
-    # No block at the top is higher than the overview, so the predictions keep their addresses.
-    top = [_overview(first, settings)]
-    if first.scores:
-        names = [target.name for target in model.targets]
-        top.append(summary_table(f"{settings.model}_New", names, first.scores, summary_title(first.weight)))
-    headline, *lines = verdict.sentences
+    # The top has the same height whatever the rows are, so the predictions keep their addresses.
+    height, (headline, *lines) = _CLASS_FIGURES if model.gives_classes else _AMOUNT_FIGURES, verdict.sentences
+    top, further = [_overview(first, settings)], []
+    if first.figures:
+        summary = summary_table(f"{settings.model}_New", first.figures, summary_title(first.weight))
+        top.append(_some_rows(summary, slice(height), summary.title))
+        if summary.length > height:
+            further.append(_some_rows(summary, slice(height, None), "Summary, continued"))
+    lines = [*lines[:height], " ".join(lines[height:]), *[""] * (height - len(lines))]
     top.append(Table([Column("", lines, style="plain", width=1)], headline, headings=False))
-    tables = [Table(_columns(model.targets, rows, settings), title) for title, rows in present.items()]
-    return Sheet(f"{settings.model}_NewScore", "New data", [Beside(top), Beside(tables)])
+    tables = [Table(_columns(rows, settings), title) for title, rows in present.items()]
+    return Sheet(f"{settings.model}_NewScore", "New data", [Beside(top)], further, details=[Beside(tables)])
 
 
-def _columns(targets: Sequence[Variable], new: NewScores, settings: Settings) -> list[Column]:
+def _some_rows(table: Table, rows: slice, title: str | None) -> Table:
+    return Table([replace(column, values=column.values[rows]) for column in table.columns], title)
+
+
+def _columns(new: NewScores, settings: Settings) -> list[Column]:
+    targets, classes = new.model.targets, new.model.classes
+    outputs = {new.table.find(target.name) for target in targets}
+    own = {its.heading: own_column(its, new.records - 1) for its in typed_cells(new.table, settings)}
     columns = [Column("Record ID", new.records, "0")]
+    if classes and new.model.gives_classes:
+        columns.append(class_column(prediction_heading(targets[0].name), classes, new.predicted))
+        columns += probabilities(classes, new.predicted)
+        if new.actual is not None:
+            columns += [column for heading, column in own.items() if heading in outputs]
+    else:
+        columns += _amounts(new, settings)
+    longest = max(map(len, new.notes), default=0)
+    columns.append(Column("Note", new.notes, style="remark", width=min(_WIDEST_NOTE, 0.9 * longest + 3)))
+    return columns + [column for heading, column in own.items() if heading not in outputs]
+
+
+def _amounts(new: NewScores, settings: Settings) -> list[Column]:
+    targets, columns = new.model.targets, []
     for at, target in enumerate(targets):
         looks = amount_format(target, new.predicted[:, at])
         lower, upper = interval_headings(target.name, len(targets), settings.interval_level)
@@ -49,14 +75,7 @@ def _columns(targets: Sequence[Variable], new: NewScores, settings: Settings) ->
                 Column(target.name, new.actual[:, at], looks, gap=None),
                 residual_column(target, targets, new.actual[:, at], new.predicted[:, at]),
             ]
-    longest = max(map(len, new.notes), default=0)
-    columns.append(Column("Note", new.notes, style="remark", width=min(_WIDEST_NOTE, 0.9 * longest + 3)))
-    outputs = {new.table.find(target.name) for target in targets}
-    return columns + [
-        Column(heading, values[new.records - 1], DATE if is_date else GENERAL, gap=None)
-        for heading, values, is_date in typed_cells(new.table, settings)
-        if heading not in outputs
-    ]
+    return columns
 
 
 def _overview(new: NewScores, settings: Settings) -> Table:
@@ -71,9 +90,10 @@ def _overview(new: NewScores, settings: Settings) -> Table:
         "With a prediction": rows - new.unscored,
         "Without one": new.unscored,
         "With a note": sum(map(bool, new.notes)),
-        "Interval level": Cell(settings.interval_level, PERCENT),
-        "Actual values inside it": Cell(inside, PERCENT),
     }
+    if not new.model.gives_classes:
+        facts["Interval level"] = Cell(settings.interval_level, PERCENT)
+        facts["Actual values inside it"] = Cell(inside, PERCENT)
     return Table(
         [Column("Figure", list(facts), style="label"), Column("Value", list(facts.values()), "#,##0")], "Overview"
     )

@@ -6,34 +6,60 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from xlnn.analysis.baselines import baselines
-from xlnn.analysis.scores import partition_scores
+from xlnn.analysis.scores import Figures, partition_figures
 from xlnn.data.dataset import PARTITIONS
-from xlnn.output_kind import Scores
+from xlnn.output_kind import Classes
 from xlnn.reading.labels import in_words
-from xlnn.report.render.blocks import Block, Cell, Chart, Charts, Column, Options, Plain, Series, Sheet, Table, Text
+from xlnn.report.render.blocks import (
+    Block,
+    Cell,
+    Chart,
+    Charts,
+    Column,
+    Fold,
+    Options,
+    Plain,
+    Series,
+    Sheet,
+    Table,
+    Text,
+)
 from xlnn.report.render.looks import DATE, PERCENT, number_format, round_span
-from xlnn.report.results.time_chart import time_chart
-from xlnn.report.results.verdict import LINE, NETWORK, next_step, verdict
+from xlnn.report.results.blocks.class_charts import class_charts, curves_of
+from xlnn.report.results.blocks.confusion import by_class_table
+from xlnn.report.results.blocks.summary import FIGURES
+from xlnn.report.results.class_verdict import class_to_find
+from xlnn.report.results.time_chart import FULL_WIDTH, time_chart
+from xlnn.report.results.verdict import NETWORK, ByRival, next_step, verdict
 from xlnn.settings import DECLARED, Settings, unmet
 from xlnn.training.fit import Fitted
 from xlnn.training.task import Listing
 
 _CHART_POINTS = 1000
 _CHARTED_TARGETS = 6
+_OF_AMOUNTS = (
+    "RMSE is the typical error, in the output's own units: lower is better. R² is the share of the output's variation "
+    "that is explained."
+)
+_OF_CLASSES = (
+    "Accuracy is the share of rows that get the right class. AUC says how well the rows are ranked: 0.5 is blind, and "
+    "1 is perfect. Log loss is the error of the probabilities: lower is better."
+)
+_FAIR_TEST = "The model learned from the training rows, so the others are the fair test."
 
 
 def output_sheet(
     fitted: Fitted, notes: Sequence[str], timings: Mapping[str, float], importance: Sequence[str] = ()
 ) -> tuple[Sheet, list[str]]:
     """The sheet, and the verdict with which it opens. The sentences of `importance` end the verdict."""
-    dataset, trained = fitted.dataset, fitted.trained
+    dataset, trained, classes = fitted.dataset, fitted.trained, fitted.model.classes
     rivals = {NETWORK: fitted.predicted, **baselines(fitted)}
     judged = next(name for name in ("test", "validation", "training") if len(dataset.parts[name]))
-    by_rival = {rival: partition_scores(fitted.model.kinds, dataset, predicted) for rival, predicted in rivals.items()}
-    scores = [{rival: by_rival[rival][target.name] for rival in rivals} for target in dataset.targets]
+    by_rival = {rival: partition_figures(dataset, predicted) for rival, predicted in rivals.items()}
+    scores = {output: {rival: by_rival[rival][output] for rival in rivals} for output in by_rival[NETWORK]}
     coverage = {name: _coverage(fitted, name) for name in PARTITIONS}
-    verdicts = [verdict(fitted, at, its, judged, coverage[judged][at]) for at, its in enumerate(scores)]
-    labels = [f"{target.name}: " if len(verdicts) > 1 else "" for target in dataset.targets]
+    verdicts = [verdict(fitted, at, its, judged, coverage[judged][at]) for at, its in enumerate(scores.values())]
+    labels = [f"{output}: " if len(verdicts) > 1 else "" for output in scores]
     details = [label + " ".join(its[1:]) for label, its in zip(labels, verdicts, strict=True)]
     closing = [*next_step(fitted), *importance]
 
@@ -42,30 +68,27 @@ def output_sheet(
         Text("\n".join(sentences[0] for sentences in verdicts), "lead"),
         Text("\n".join([*details, *closing])),
     ]
-    for at, target in enumerate(dataset.targets):
-        held = {name: shares[at] for name, shares in coverage.items()}
-        blocks.append(_figures(target.name, scores[at], held, fitted.settings.interval_level))
-    blocks.append(
-        Text(
-            "RMSE is the typical error, in the output's own units: lower is better. R² is the share of the output's "
-            "variation that is explained. The model learned from the training rows, so the others are the fair test.",
-            "note",
-        )
-    )
+    for at, (output, its) in enumerate(scores.items()):
+        rows = {"Rows": _row(its[NETWORK], "n")}
+        if not dataset.gives_classes:
+            held = [Cell(shares[at], PERCENT) for shares in coverage.values()]
+            rows |= _amount_rows(its, {f"Inside the {in_words(100 * fitted.settings.interval_level)}% interval": held})
+        blocks.append(_figures(output, rows | _class_rows(its) if dataset.classes else rows))
+    blocks.append(Text(f"{_OF_CLASSES if classes else _OF_AMOUNTS} {_FAIR_TEST}", "note"))
     blocks += [Text("Notes", "section"), *(Text(f"•  {note}") for note in notes or ["The data needed no mending."])]
     chart_data = []
-    for at in range(min(len(dataset.targets), _CHARTED_TARGETS)):
-        charts, tables = _charts(fitted, at, judged)
+    for at in range(min(len(scores), _CHARTED_TARGETS)):
+        charts, tables = _class_charts(fitted, classes, judged) if classes else _charts(fitted, at, judged)
         blocks.append(charts)
         chart_data += tables
         if dataset.rows.time is not None:
-            charts, table = time_chart(fitted, at)
+            charted = class_to_find(fitted, classes) if classes and dataset.gives_classes else at
+            charts, table = time_chart(fitted, charted)
             blocks.append(charts)
             chart_data.append(table)
-    blocks += [Text("The model", "section"), Text(trained.summary), Text(trained.stopped)]
-    blocks += map(_listing_table, trained.listings)
-    blocks.append(_settings_table(fitted))
-    blocks.append(Table.of_facts("Seconds taken", {step: Cell(took, "0.00") for step, took in timings.items()}))
+    seconds = Table.of_facts("Seconds taken", {step: Cell(took, "0.00") for step, took in timings.items()})
+    made: list[Block] = [Text(trained.summary), Text(trained.stopped), *map(_listing_table, trained.listings)]
+    blocks += [Fold("How the model was made", made), Fold("Settings used", [_settings_table(fitted), seconds])]
     summary = [*(" ".join(each) for each in verdicts), *closing]
     return Sheet(f"{fitted.settings.model}_Output", "Neural network", blocks, chart_data), summary
 
@@ -73,27 +96,62 @@ def output_sheet(
 def _coverage(fitted: Fitted, partition: str) -> list[float]:
     """By target, the share of held-out rows whose actual value is inside their interval."""
     rows = fitted.dataset.parts[partition]
-    if partition == "training" or not len(rows):
+    if partition == "training" or not len(rows) or fitted.dataset.gives_classes:
         return [math.nan] * len(fitted.dataset.targets)
     held_out = fitted.dataset.part(partition)
     inside = (fitted.assessed.lower[rows] <= held_out.y) & (held_out.y <= fitted.assessed.upper[rows])
     return list(np.average(inside, 0, held_out.weight))
 
 
-def _figures(
-    target: str, scores: Mapping[str, Mapping[str, Scores]], coverage: Mapping[str, float], level: float
-) -> Table:
-    network = scores[NETWORK]
-    errors = number_format(part.rmse for part in network.values())
-    rows: dict[str, list[Cell]] = {"Rows": [Cell(part.n, "#,##0") for part in network.values()]}
-    for rival, parts in scores.items():
-        style = "strong" if parts is network else None
-        rows[f"{rival}: RMSE"] = [Cell(part.rmse, errors, style) for part in parts.values()]
-    for rival in (NETWORK, LINE):
-        rows[f"{rival}: R²"] = [Cell(part.r2, "0.000") for part in scores[rival].values()]
-    rows[f"Inside the {in_words(100 * level)}% interval"] = [Cell(coverage[name], PERCENT) for name in network]
-    columns = [Column(name.capitalize(), [row[at] for row in rows.values()]) for at, name in enumerate(network)]
-    return Table([Column(target, list(rows), style="label"), *columns])
+def _row(parts: Mapping[str, Figures], key: str, looks: str | None = None, style: str | None = None) -> list[Cell]:
+    return [Cell(figures[key], looks or FIGURES[key].format, style) for figures in parts.values()]
+
+
+def _amount_rows(scores: ByRival, coverage: Mapping[str, list[Cell]]) -> dict[str, list[Cell]]:
+    network, regression = scores[NETWORK], list(scores)[1]
+    errors, is_amount = number_format(part["rmse"] for part in network.values()), "mape" in network["training"]
+    rows = {
+        f"{rival}: RMSE": _row(parts, "rmse", errors, "strong" if parts is network and is_amount else None)
+        for rival, parts in scores.items()
+    }
+    rows |= {f"{rival}: R²": _row(scores[rival], "r2", "0.000") for rival in (NETWORK, regression)}
+    rows |= coverage
+    if is_amount:
+        rows["Average error in percent (MAPE)"] = _row(network, "mape")
+        rows["Bias (above 0: too low)"] = _row(network, "bias", errors)
+        rows["Within 10% of the actual"] = _row(network, "within_10")
+    return rows
+
+
+def _class_rows(scores: ByRival) -> dict[str, list[Cell]]:
+    return {
+        f"{rival}: {label}": _row(parts, key, style="strong" if rival == NETWORK else None)
+        for key, label in {"accuracy": "accuracy", "auc": "AUC", "log_loss": "log loss"}.items()
+        for rival, parts in scores.items()
+    }
+
+
+def _figures(output: str, rows: Mapping[str, list[Cell]]) -> Table:
+    columns = [Column(name.capitalize(), [row[at] for row in rows.values()]) for at, name in enumerate(PARTITIONS)]
+    return Table([Column(output, list(rows), style="label"), *columns])
+
+
+def _class_charts(fitted: Fitted, classes: Classes, partition: str) -> tuple[Charts, list[Table]]:
+    """Of two classes, those of the one to find. Of more, how well each is found."""
+    actual, predicted = fitted.actual_and_predicted(partition)
+    weight = fitted.dataset.part(partition).weight
+    if len(classes.names) > 2:
+        table = by_class_table(classes, actual, predicted, weight)
+        series = [
+            Series("Found, of the rows that have the class (recall)", table.ref(0), table.ref(3), "bars"),
+            Series("Right, of the rows given the class (precision)", table.ref(0), table.ref(2), "bars", 1),
+        ]
+        title, shares = f"Each class in the {partition} rows", {"min": 0, "max": 1, "num_format": "0%"}
+        return Charts([Chart("column", title, series, y_axis=shares, width=FULL_WIDTH)], 18), [table]
+    at = class_to_find(fitted, classes)
+    curves = curves_of([classes.likeliest(actual) == at], [classes.probabilities(predicted)[:, at]], weight)
+    charts, guide = class_charts(curves, f"Class {classes.names[at]}, {partition} rows")
+    return Charts([charts.gain, charts.calibration], 18), [*curves, guide]
 
 
 def _charts(fitted: Fitted, at: int, partition: str) -> tuple[Charts, list[Table]]:
@@ -149,7 +207,7 @@ def _settings_table(fitted: Fitted) -> Table:
     }
     shown = [f"{value:.12g}" if isinstance(value, float) else _shortened(str(value)) for value in used.values()]
     columns = [Column("", list(used), style="label"), Column("", shown, style="help", width=1)]
-    return Table(columns, "Settings used", headings=False)
+    return Table(columns, headings=False)
 
 
 def _shortened(text: str) -> str:

@@ -1,150 +1,161 @@
-"""The score sheet of each partition: summary, frequency chart, statistics and details."""
+"""The score sheet of each partition: the summary, what explains it, and each row's details."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from xlnn.analysis.new_scores import UNLIKE_NOTE, WEIGHT_HEADING, interval_headings, unlike_in_range
-from xlnn.analysis.scores import NO_SCORES, prediction_heading
+from xlnn.analysis.scores import Figures, figures_of, likeliest_matrix
 from xlnn.analysis.six_sigma import limits_of
-from xlnn.arrays import Floats, Ints
-from xlnn.data.coding import Coding
-from xlnn.data.dataset import PARTITIONS, Variable
-from xlnn.output_kind import Amount, Scores
-from xlnn.reading.labels import listed, quoted
-from xlnn.report.render.blocks import Beside, Block, Cell, Charts, Column, Sheet, Stack, Table, Text
-from xlnn.report.render.looks import GENERAL, amount_format, number_format
+from xlnn.data.dataset import Variable
+from xlnn.output_kind import Classes
+from xlnn.reading.sheet_values import SheetColumn
+from xlnn.report.render.blocks import Beside, Block, Charts, Fold, Formula, Sheet, Stack, Text
+from xlnn.report.results.blocks.class_charts import class_charts, curves_of, picked
+from xlnn.report.results.blocks.confusion import by_class_table, commonest_mistake, matrix_table
+from xlnn.report.results.blocks.cut_off import ClassOfInterest, CutOff, tally
+from xlnn.report.results.blocks.details import Details, details_of
 from xlnn.report.results.blocks.frequency import CHART_ROWS, Frequencies, Sample
 from xlnn.report.results.blocks.six_sigma import Earlier, limit_cells
 from xlnn.report.results.blocks.statistics import statistics_blocks
+from xlnn.report.results.blocks.summary import FIGURES, summary_table, summary_title, with_meanings
 from xlnn.report.results.lift import lift_sheet
 from xlnn.training.fit import Fitted
 
-LABELS = ("SSE", "MSE", "RMSE", "MAD", "R2")
-_NOTE_WIDTH = 60
+LABELS = tuple(figure.name for figure in FIGURES.values() if figure.name)
+"""What can end the defined name of a summary's cell."""
+
+_BESIDE_THE_SUMMARY = 480
 
 
-def score_sheets(fitted: Fitted, earlier: Earlier = lambda name: None) -> list[Sheet]:
-    """Those of the model's kind of output."""
-    return SHEETS[type(fitted.model.kinds[0])](fitted, earlier)
+@dataclass
+class _Page:
+    """A score sheet while it is put together. The `top` stays first, so that the summary keeps its addresses."""
+
+    top: list[Block] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
+    chart_data: list[Block] = field(default_factory=list)
+    details: Details | None = None
 
 
-def _amount_sheets(fitted: Fitted, earlier: Earlier) -> list[Sheet]:
-    """The score sheets, then the lift sheets, of the partitions that have rows and are switched on."""
-    settings, filled = fitted.settings, [name for name in PARTITIONS if len(fitted.dataset.parts[name])]
-    scored, lifted = [], []
-    for partition in filled:
-        switches = [getattr(settings, f"{partition}_{part}") for part in ("summary", "frequency_chart", "detailed")]
-        if any(switches):
-            scored.append(_score_sheet(fitted, partition, earlier, *switches))
-        if getattr(settings, f"{partition}_lift_charts"):
-            names = [target.name for target in fitted.dataset.targets]
-            weight = fitted.dataset.part(partition).weight
-            lifted.append(lift_sheet(settings.model, partition, names, *fitted.actual_and_predicted(partition), weight))
+def score_sheets(
+    fitted: Fitted, earlier: Earlier = lambda name: None, labels: Sequence[SheetColumn] = ()
+) -> list[Sheet]:
+    """The score sheets, then the lift sheets, of the partitions that have rows and are switched on.
+
+    Classes have their charts on the score sheet, and no frequency chart.
+    """
+    dataset, scored, lifted = fitted.dataset, [], []
+    parts = ["summary", "detailed", "lift_charts" if dataset.gives_classes else "frequency_chart"]
+    for partition in (name for name, rows in dataset.parts.items() if len(rows)):
+        if any(_is_on(fitted, partition, part) for part in parts):
+            scored.append(_score_sheet(fitted, partition, earlier, labels))
+        if _is_on(fitted, partition, "lift_charts") and not dataset.gives_classes:
+            names, weight = [target.name for target in dataset.targets], dataset.part(partition).weight
+            actual, predicted = fitted.actual_and_predicted(partition)
+            lifted.append(lift_sheet(fitted.settings.model, partition, names, actual, predicted, weight))
     return scored + lifted
 
 
-SHEETS = {Amount: _amount_sheets}
-
-
-def vacant_score_sheet(model_name: str, partition: str, targets: Sequence[str], why: str) -> Sheet:
+def vacant_score_sheet(
+    model_name: str, partition: str, targets: Sequence[str], why: str, classes: Classes | None = None
+) -> Sheet:
     """For a sheet of an earlier run: the user's formulas that point at its summary go on working, and show n/a."""
-    summary = summary_table(f"{model_name}_{partition.title()}", targets, [NO_SCORES] * len(targets))
+    nothing = np.empty((0, len(classes.names) if classes and not classes.is_number else len(targets)))
+    figures = figures_of(list(map(Variable, targets)), classes, nothing, nothing, None)
+    summary = summary_table(f"{model_name}_{partition.title()}", figures)
     return Sheet(f"{model_name}_{partition.title()}Score", f"{partition.title()} score", [summary, Text(why, "note")])
 
 
-def summary_table(stem: str, targets: Sequence[str], scores: Sequence[Scores], title: str = "Summary") -> Table:
-    """The first target's cells are named `stem`_RMSE and so on, the second's `stem`_RMSE_2."""
-    columns = [Column("Metric", [*LABELS, "Rows"], style="label")]
-    for number, (target, (n, *figures)) in enumerate(zip(targets, scores, strict=True), 1):
-        suffix = f"_{number}" if number > 1 else ""
-        cells = [
-            Cell(value, "0.0000" if label == "R2" else number_format([value]), name=f"{stem}_{label}{suffix}")
-            for label, value in zip(LABELS, figures, strict=True)
-        ]
-        columns.append(Column(f"Value: {target}" if len(targets) > 1 else "Value", [*cells, Cell(n, "#,##0")]))
-    return Table(columns, title)
+def _is_on(fitted: Fitted, partition: str, part: str) -> bool:
+    return bool(getattr(fitted.settings, f"{partition}_{part}"))
 
 
-def summary_title(weight: Floats | None) -> str:
-    return "Summary" if weight is None else "Summary, weighted"
+def _score_sheet(fitted: Fitted, partition: str, earlier: Earlier, labels: Sequence[SheetColumn]) -> Sheet:
+    dataset, classes, stem = fitted.dataset, fitted.dataset.classes, f"{fitted.settings.model}_{partition.title()}"
+    actual, predicted = fitted.actual_and_predicted(partition)
+    weight, output = dataset.part(partition).weight, dataset.targets[0].name
+    figures = figures_of(dataset.targets, classes, actual, predicted, weight)
+    interest = cut_off = None
+    if classes:
+        interest = ClassOfInterest(output, classes)
+        if len(classes.names) == 2:
+            cut_off = CutOff(output, interest, classes, likeliest_matrix(classes, actual, predicted, weight))
+
+    if _is_on(fitted, partition, "summary"):
+        live: dict[str, Formula] = cut_off.figures(figures[output]) if cut_off else {}
+        summary = summary_table(stem, figures, summary_title(weight), live)
+    else:
+        summary = summary_table(stem, {name: _blank(its) for name, its in figures.items()}, "Summary: switched off")
+    page = _Page([with_meanings(summary)])
+    if _is_on(fitted, partition, "detailed"):
+        page.details = details_of(fitted, partition, labels, cut_off)
+    if classes and interest:
+        _add_classes(page, fitted, partition, classes, interest, cut_off)
+    if _is_on(fitted, partition, "frequency_chart") and not dataset.gives_classes:
+        _add_frequencies(page, fitted, partition, earlier)
+    details, rules = ([page.details.table], page.details.rules) if page.details else ([], ())
+    title, blocks = f"{partition.title()} score", page.top + page.blocks
+    return Sheet(f"{stem}Score", title, blocks, page.chart_data, rules=rules, details=details)
 
 
-def residual_column(target: Variable, targets: Sequence[Variable], actual: Floats, predicted: Floats) -> Column:
-    """With the decimals of the predictions, or more where those would not show the errors."""
-    errors = actual - predicted
-    looks = [amount_format(Variable(target.name), errors * 10)]
-    looks += [amount_format(target, predicted)] * (target.kind != "date")
-    return Column(f"Residual: {target.name}" if len(targets) > 1 else "Residual", errors, max(looks, key=len), gap=None)
+def _blank(figures: Figures) -> Figures:
+    return dict.fromkeys(figures, math.nan) | {"n": 0}
 
 
-def _score_sheet(
-    fitted: Fitted, partition: str, earlier: Earlier, summary: bool, frequency_chart: bool, detailed: bool
-) -> Sheet:
-    model_name, title, targets = fitted.settings.model, partition.title(), fitted.dataset.targets
-    name, rows = f"{model_name}_{title}Score", fitted.dataset.parts[partition]
+def _add_classes(
+    page: _Page, fitted: Fitted, partition: str, classes: Classes, interest: ClassOfInterest, cut_off: CutOff | None
+) -> None:
     actual, predicted = fitted.actual_and_predicted(partition)
     weight = fitted.dataset.part(partition).weight
-    by_target = zip(fitted.model.kinds, actual.T, predicted.T, strict=True)
-    scores = [kind.scores(y, p, weight) if summary else NO_SCORES for kind, y, p in by_target]
-    heading = summary_title(weight) if summary else "Summary: switched off"
-    top: list[Block] = [summary_table(f"{model_name}_{title}", [target.name for target in targets], scores, heading)]
-    blocks: list[Block] = []
-    chart_data: list[Table] = []
-    before = earlier(name) if frequency_chart else None
-    for at, target in enumerate(targets if frequency_chart else ()):
+    positions, probabilities = classes.likeliest(actual), classes.probabilities(predicted)
+    has_charts = _is_on(fitted, partition, "lift_charts")
+    if cut_off:
+        counted = page.details and page.details.counted
+        if counted is None:
+            sums, counted = tally(classes, positions, probabilities[:, 1], weight)
+            page.chart_data.append(sums)
+        cut_off.count(counted)
+        page.top = [Beside([*page.top, Stack([cut_off.matrix, cut_off.controls])])]
+        page.blocks.append(Text(cut_off.sentence(), "lead"))
+        page.chart_data.append(cut_off.workings)
+    else:
+        counts = likeliest_matrix(classes, actual, predicted, weight)
+        page.blocks += [Text(commonest_mistake(classes, counts), "lead"), matrix_table(classes, counts)]
+        page.blocks.append(by_class_table(classes, actual, predicted, weight))
+        if has_charts:
+            page.blocks.append(interest.controls)
+    if cut_off or has_charts:
+        page.chart_data += [interest.list, interest.chosen]
+    if has_charts:
+        every = curves_of([positions == at for at in range(len(classes.names))], list(probabilities.T), weight)
+        shown = picked(every, interest.number, classes.of_interest)
+        charts, guide = class_charts(shown, interest.name, cut_off.point if cut_off else ())
+        page.blocks += [Charts([charts.gain, charts.roc]), Charts([charts.lift, charts.calibration])]
+        page.chart_data += [*shown, guide, *every]
+
+
+def _add_frequencies(page: _Page, fitted: Fitted, partition: str, earlier: Earlier) -> None:
+    """The first chart stands beside the summary, unless the classes' figures do."""
+    actual, predicted = fitted.actual_and_predicted(partition)
+    weight, before = fitted.dataset.part(partition).weight, earlier(f"{fitted.settings.model}_{partition.title()}Score")
+    chart_data: list[Block] = []
+    for at, target in enumerate(fitted.dataset.targets):
         is_date = target.kind == "date"
         samples = [
             Sample("Actual", actual[:, at], is_date, weight),
             Sample("Predicted", predicted[:, at], is_date, weight),
         ]
-        frequencies = Frequencies(samples)
+        frequencies, limits = Frequencies(samples), limit_cells(target.name, limits_of(fitted.settings), before)
         controls, chart, data = frequencies.steered(f"Frequency of {target.name}", "Actual and Predicted")
-        statistics, percentiles = statistics_blocks(
-            samples, limit_cells(target.name, limits_of(fitted.settings), before)
-        )
-        blocks += [Beside([Stack([*top, controls]), Charts([chart], CHART_ROWS)]), statistics]
+        statistics, percentiles = statistics_blocks(samples, limits)
+        if page.blocks:
+            page.blocks.append(Beside([controls, Charts([chart], CHART_ROWS)]))
+        else:
+            narrow = Charts([replace(chart, width=_BESIDE_THE_SUMMARY)], CHART_ROWS)
+            page.top = [Beside([Stack([*page.top, controls]), narrow])]
+        title = f"Statistics, percentiles and six sigma of {target.name}"
+        page.blocks.append(Fold(title, [statistics], is_open=limits.has_one))
         chart_data += [percentiles, *data, *frequencies.chart_data]
-        top = []
-    if detailed:
-        blocks.append(_details(fitted, rows))
-    return Sheet(name, f"{title} score", top + blocks, chart_data)
-
-
-def _details(fitted: Fitted, rows: Ints) -> Table:
-    dataset, targets, coding = fitted.dataset, fitted.dataset.targets, fitted.trained.model.coding
-    predicted, lower, upper = (values[rows] for values in fitted.assessed[:3])
-    columns, bounds = [Column("Record ID", dataset.records[rows], "0")], []
-    for at, target in enumerate(targets):
-        y, p = dataset.y[rows, at], predicted[:, at]
-        looks = amount_format(target, p)
-        columns += [
-            Column(target.name, y, looks),
-            Column(prediction_heading(target.name), p, looks),
-            residual_column(target, targets, y, p),
-        ]
-        headings = interval_headings(target.name, len(targets), fitted.settings.interval_level)
-        bounds += [Column(headings[0], lower[:, at], looks), Column(headings[1], upper[:, at], looks)]
-    columns += bounds
-    if dataset.rows.weight is not None:
-        columns.append(Column(WEIGHT_HEADING, dataset.rows.weight[rows], GENERAL))
-    notes = _level_notes(coding, dataset.x[rows])
-    held_out = ~np.isin(rows, dataset.parts["training"])
-    for row in np.flatnonzero(
-        held_out & unlike_in_range(coding, dataset.x[rows], fitted.assessed.unlike[rows])
-    ).tolist():
-        notes[row] = notes[row] or UNLIKE_NOTE
-    if any(notes):
-        columns.append(Column("Note", notes, style="help", width=_NOTE_WIDTH))
-    return Table(columns, "Details")
-
-
-def _level_notes(coding: Coding, x: Floats) -> list[str | None]:
-    """For each row with a level that no training row has. Groups are held out on purpose, and get no note."""
-    unseen: dict[int, list[str]] = {}
-    for item, values in zip(coding.inputs, x.T, strict=True):
-        if item.kind == "category" and item.role != "group" and 0 in item.numbers:
-            for row in np.flatnonzero(np.isin(values, np.flatnonzero(np.array(item.numbers) == 0))).tolist():
-                unseen.setdefault(row, []).append(f"{item.name} {quoted(item.levels[int(values[row])])}")
-    words = "No training row has {}, so the average level is used."
-    return [words.format(listed(unseen[row])) if row in unseen else None for row in range(len(x))]
+    page.chart_data = chart_data + page.chart_data

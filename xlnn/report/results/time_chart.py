@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from xlnn.reading.labels import quoted
 from xlnn.report.render.blocks import Chart, Charts, Column, Options, Series, Table
 from xlnn.report.render.looks import DATE, GENERAL
 from xlnn.training.fit import Fitted
 
 _POINTS = 600
-_WIDTH = 966
+FULL_WIDTH = 966
 _COLOURS = (0, 2, 1)
 
 
@@ -43,5 +44,7 @@ def time_chart(fitted: Fitted, at: int) -> tuple[Charts, Table]:
     # A date axis finds its own ends, which depend on the day from which the workbook counts.
     axis: Options = {"num_format": DATE} if is_date else {"num_format": GENERAL, "min": times[0], "max": times[-1]}
     measure = f"Mean {target.name}" if len(times) < len(rows) else target.name
-    chart = Chart("scatter", "Actual and predicted over time", series, dataset.time, measure, axis, width=_WIDTH)
+    if dataset.gives_classes:
+        measure = f"Share of {quoted(target.levels[0])}"
+    chart = Chart("scatter", "Actual and predicted over time", series, dataset.time, measure, axis, width=FULL_WIDTH)
     return Charts([chart], 18), table

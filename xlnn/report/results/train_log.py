@@ -15,7 +15,8 @@ _CHART_POINTS = 1000
 def train_log_sheet(fitted: Fitted) -> Sheet:
     log = fitted.trained.log
     epochs = np.asarray(log.epochs)
-    errors = {f"{name.capitalize()} MSE": np.asarray(values, dtype=float) for name, values in log.errors.items()}
+    loss = "log loss" if log.is_log_loss else "MSE"
+    errors = {f"{name.capitalize()} {loss}": np.asarray(values, dtype=float) for name, values in log.errors.items()}
     kept = int(np.flatnonzero(epochs == log.kept)[-1])
 
     def table(rows: slice, title: str) -> Table:
@@ -32,14 +33,20 @@ def train_log_sheet(fitted: Fitted) -> Sheet:
     series = [Series(name, points.ref(0), points.ref(at + 1), "line", at) for at, name in enumerate(errors)]
     series.append(Series("Kept epoch", mark.ref(0), mark.ref(watched), "mark", 3))
     axis = _log_axis(np.concatenate(list(errors.values())))
-    chart = Chart("scatter", "Error by epoch", series, "Epoch", "MSE" + ", log scale" * bool(axis), {"min": 0}, axis)
+    label = "Log loss" if log.is_log_loss else "MSE"
+    chart = Chart(
+        "scatter", "Error by epoch", series, "Epoch", f"{label}, log scale" if axis else label, {"min": 0}, axis
+    )
 
-    measure = "The error is the mean squared error (MSE) in the output's own units"
-    measure += ", averaged over the outputs." if len(fitted.dataset.targets) > 1 else "."
+    if log.is_log_loss:
+        measure = "The error is that of the probabilities (log loss)."
+    else:
+        measure = "The error is the mean squared error (MSE) in the output's own units"
+        measure += ", averaged over the outputs." if len(fitted.dataset.targets) > 1 else "."
     blocks: list[Block] = [
         Text(fitted.trained.stopped, "lead"),
         Text(f"{measure} {log.subject}"),
-        _finished(fitted),
+        _finished(fitted, loss),
         Beside([whole, Charts([chart], 18)]),
     ]
     kept_row = {"type": "formula", "criteria": f'={whole.same_row(len(errors) + 1)}="kept"', "format": {"bold": True}}
@@ -47,12 +54,15 @@ def train_log_sheet(fitted: Fitted) -> Sheet:
     return Sheet(f"{fitted.settings.model}_TrainLog", "Training log", blocks, [points, mark], rules=rules)
 
 
-def _finished(fitted: Fitted) -> Table:
+def _finished(fitted: Fitted, loss: str) -> Table:
     """Where the model is an average, the epochs are those of one network, and this ties the log to the score sheets."""
+    classes = fitted.dataset.classes if fitted.trained.log.is_log_loss else None
     columns = [Column("", ["Finished model"], style="label")]
     for name in fitted.trained.log.errors:
         actual, predicted = fitted.actual_and_predicted(name)
-        columns.append(Column(f"{name.capitalize()} MSE", [float(np.mean((actual - predicted) ** 2))]))
+        weight = fitted.dataset.part(name).weight
+        losses = classes.losses(actual, predicted) if classes else np.mean((actual - predicted) ** 2, axis=1)
+        columns.append(Column(f"{name.capitalize()} {loss}", [float(np.average(losses, weights=weight))]))
     return Table(columns, "As on the score sheets")
 
 

@@ -34,10 +34,15 @@ class LimitCells(NamedTuple):
     setting: Limits
     shown: Limits
 
+    @property
+    def has_one(self) -> bool:
+        """Whether there is a lower or an upper limit."""
+        return self.shown.lower is not None or self.shown.upper is not None
+
 
 def limits_area(sheet: str, targets: int) -> Area:
-    """Where on a sheet the limits can be: each target takes under a hundred rows, above the long table."""
-    return Area(sheet, 0, 0, 100 * targets, 12)
+    """Where on a sheet the limits can be: the top and each target take under a hundred rows, above the long table."""
+    return Area(sheet, 0, 0, 100 * (1 + targets), 12)
 
 
 def limit_cells(target: str, setting: Limits, earlier: Grid | None) -> LimitCells:
@@ -93,7 +98,7 @@ _FORMATS = {"Defects": "#,##0.0", "Yield": "0.0000%"}
 
 
 def six_sigma_tables(samples: Sequence[Moments], limits: LimitCells) -> tuple[Table, Table]:
-    """The limits to type, and the figures."""
+    """The limits to type, and the figures, which are blank until there is one."""
     # With the setting in its label, a typed limit gives way when the setting changes.
     entries = [
         Cell(shown, check=_A_NUMBER, label=f"{label} of {limits.target}{_in_place_of(setting)}")
@@ -109,10 +114,12 @@ def six_sigma_tables(samples: Sequence[Moments], limits: LimitCells) -> tuple[Ta
         refs |= {name: figures.ref(at, row) for row, name in enumerate(_FORMULAS)}
         refs |= {"mean": sample.mean, "s": sample.deviation}
         values = six_sigma(*sample.values, limits.shown) if sample.values else {}
-        cells = [
-            Cell(or_na(text.format_map(refs), values.get(name)), _FORMATS.get(name.replace(",", " ").split()[0]))
-            for name, text in _FORMULAS.items()
-        ]
+        cells = []
+        for name, text in _FORMULAS.items():
+            figure = or_na(text.format_map(refs), values.get(name))
+            waiting = f'IF(COUNT({refs["lower"]},{refs["upper"]})=0,"",{figure.text})'
+            saved = figure.value if limits.has_one else ""
+            cells.append(Cell(Formula(waiting, saved), _FORMATS.get(name.replace(",", " ").split()[0])))
         columns.append(Column(sample.label, cells, "0.000", align="right"))
     return inputs, figures
 
