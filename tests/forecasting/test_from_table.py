@@ -90,6 +90,7 @@ def test_any_calendar_step_is_found_and_continued_despite_gaps_and_disorder(freq
         (MONTHS.strftime("%Y%m").astype(int), "2024-01-01"),
         (MONTHS.strftime("%Y%m%d").astype(int), "2024-01-01"),
         ((MONTHS.year + (MONTHS.month - 1) / 12).round(3), "2024-01-01"),
+        ((MONTHS - pd.Timestamp("1899-12-30")).days, "2024-01-01"),
         (MONTHS.to_period("M"), "2024-01-01"),
         (MONTHS + pd.Timedelta(days=14), "2024-01-15"),
         (pd.date_range("2021-01-01", periods=36, freq="BME"), "2024-01-31"),
@@ -150,7 +151,7 @@ def changed(frame, row, column, value):
         (changed(series(MONTHS), 5, "When", "soon"), 'row 6 holds "soon", which is not a date'),
         (changed(series(MONTHS), 5, "When", None), "gives no time in row 6"),
         (changed(series(MONTHS), 5, "When", pd.Timestamp("2201-06-01")), "is followed by 2201-06-01 (row 6)"),
-        (changed(series(MONTHS), 5, "When", MONTHS[4]), "row 5 and row 6 are both for 2021-05"),
+        (changed(series(MONTHS), 5, "When", MONTHS[4]), "row 5 and row 6 are both for May 2021"),
         (changed(series(MONTHS), 5, "Sales", "lots"), 'row 6 holds "lots", which is not a number'),
         (
             changed(pd.DataFrame({"Year": MONTHS.year, "Month": MONTHS.month, "Sales": 1}), 5, "Month", 13),
@@ -158,6 +159,7 @@ def changed(frame, row, column, value):
         ),
         (series([pd.Timestamp(2025, month.month, month.year % 100) for month in MONTHS]), "the 24th of January"),
         (series(pd.to_datetime(np.cumsum(amounts(40) % 9 * 3 + 1).round(), unit="D")), "set time_step"),
+        (pd.DataFrame({"Month": MONTHS.month, "Stock": amounts(36) // 2, "Sales": amounts(36)}), "add a column Year"),
         (series(MONTHS[:2]), "at least 3 past values"),
         (series(MONTHS[:1].repeat(5)), "the same in every row"),
         (series(MONTHS).assign(Sales="high"), "Forecast needs amounts"),
@@ -173,7 +175,7 @@ def test_rows_for_one_time():
     frame = series(MONTHS)
     copied = history(pd.concat([frame, frame[3:4]]))
     np.testing.assert_array_equal(copied.series.values[0], frame.Sales)
-    assert "Counted once" in copied.notes[0]
+    assert "Counted once" in copied.notes[-1]
     both = pd.concat([frame, frame.assign(Sales=frame.Sales + 2)])
     np.testing.assert_allclose(history(both, same_time="sum").series.values[0], 2 * frame.Sales + 2)
     np.testing.assert_allclose(history(both, same_time="average").series.values[0], frame.Sales + 1)
@@ -182,25 +184,26 @@ def test_rows_for_one_time():
 def test_orders_are_added_up_into_whole_months():
     days = np.random.default_rng(0).integers(17, 740, 900)
     orders = series(pd.to_datetime(days, unit="D", origin="2021-01-01")).query("When.dt.month != 8")
-    found = history(orders, time_step="month", same_time="sum", horizon=2)
+    orders["Order ID"] = orders.groupby("When").ngroup()
+    found = history(orders, time_step="month", same_time="sum", group="Order ID")
     sums = orders.set_index("When").Sales.resample("MS").sum()
     np.testing.assert_allclose(found.series.values[0], sums["2021-02":"2022-12"])
     assert ahead(found) == ["2023-01-01", "2023-02-01"]
-    assert "2023-01, the last month, is not whole" in " ".join(found.notes)
+    assert "Jan 2023, the last month, is not whole" in " ".join(found.notes)
 
 
 def test_an_absent_step_is_unknown_unless_it_is_said_to_be_zero():
     frame = changed(series(MONTHS), 7, "Sales", -999).drop(4)
     unknown, zero = history(frame), history(frame, absent_times="zero")
     assert np.flatnonzero(np.isnan(unknown.series.values[0])).tolist() == [4, 7]
-    assert "2 months: 2021-05 and 2021-08" in unknown.notes[-1]
+    assert "2 months: May 2021 and Aug 2021" in unknown.notes[-1]
     np.testing.assert_array_equal(zero.series.values[0, [4, 7]], [0, np.nan])
 
 
 def test_a_stray_saturday_does_not_open_the_weekends():
     found = history(series(pd.bdate_range("2024-01-01", "2024-06-28").append(pd.to_datetime(["2024-03-02"]))))
     assert ahead(found, 1) == ["2024-07-01"]
-    assert "row 131" in found.notes[0]
+    assert "row 131" in found.notes[-1]
 
 
 def test_a_store_and_a_product_tell_the_series_apart():
@@ -249,8 +252,8 @@ def test_a_driver_is_never_filled_in():
     unplanned = history(frame.assign(Price=frame.Price.where(frame.Sales.notna())))
     assert unplanned.drivers == ("Deal",)
     assert "for lack of future values: Price" in unplanned.warnings[0]
-    assert "Price has no planned value in 2023-11 for South (row 71)" in refusal(changed(frame, 70, "Price", None))
-    assert "in 2023-11 for South, which has no row" in refusal(frame.drop(70))
+    assert "Price has no planned value in Nov 2023 for South (row 71)" in refusal(changed(frame, 70, "Price", None))
+    assert "in Nov 2023 for South, which has no row" in refusal(frame.drop(70))
     assert "set horizon to 3" in refusal(frame, horizon=4)
     assert '"maybe", which no past row has' in refusal(changed(frame, 70, "Deal", "maybe"))
     assert "the plan has 50." in history(changed(frame, 70, "Price", 50)).notes[-1]

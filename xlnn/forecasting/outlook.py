@@ -78,22 +78,23 @@ class Outlook:
         if len(self.history.targets) > 1 or np.ptp(grid.starts):
             return f"{len(predicted):,} series are forecast for the next {ahead}."
         end = grid.timeline.text(int(grid.starts[first]) + grid.past + grid.horizon - 1)
-        across = f" across {len(predicted):,} series" if len(predicted) > 1 else ""
         text = f"Over the next {ahead}, to {end}, {self.output} is forecast to average {in_words(predicted.mean())}"
+        if labels := self.history.labels:
+            text += f" per {listed(labels)}"
         # The same steps of the latest season are a fair match, whatever the season does.
         season = self.forecast.choices.last_season
         start = grid.past - season * -(-grid.horizon // season)
         before = past[:, max(start, 0) : start + grid.horizon]
         known = ~np.isnan(before)
         if start < 0 or known.mean() < 0.9 or before[known].min() < 0 or not before[known].any():
-            return f"{text}{across}."
+            return f"{text}."
         change = predicted[known].sum() / before[known].sum() - 1
         size = (
             "about the same as" if abs(change) < 0.005 else f"{abs(change):.0%} {'more' if change > 0 else 'less'} than"
         )
         back = grid.past - start
         then = f"in the last {ahead}" if back == grid.horizon else f"{counted(back, grid.timeline.unit)} earlier"
-        return f"{text}{across}. That is {size} {then}."
+        return f"{text}. That is {size} {then}."
 
     @property
     def verdict(self) -> str:

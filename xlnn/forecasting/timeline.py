@@ -1,5 +1,6 @@
 """The regular steps that a table's times fall on: hours, working days, month ends, plain numbers and the like."""
 
+import calendar
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ _MINUTE, _HOUR, _DAY, _WEEK = 60, 3600, 86_400, 604_800
 _SECONDS = {"week": _WEEK, "day": _DAY, "hour": _HOUR, "minute": _MINUTE, "second": 1}
 _MONTHS = {"year": 12, "quarter": 3, "month": 1}
 _USUAL_HORIZONS = {"hour": 48, "day": 28, "working day": 20, "week": 13, "quarter": 4, "year": 3}
+_MOST_IN_A_DAY = 96
 _A_MONDAY = 4 * _DAY
 """5 January 1970, in the seconds that numpy counts."""
 _MOSTLY = 0.8
@@ -109,7 +111,7 @@ class Months(Timeline):
         day = super().text(step)
         if quarter := self.quarter(step):
             return f"{day[:4]} {quarter}"
-        return day[:7] if self.day == 1 else day
+        return f"{calendar.month_abbr[int(day[5:7])]} {day[:4]}" if self.day == 1 else day
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +130,10 @@ class Clock(Timeline):
     @property
     def unit(self) -> str:
         return "working day" if self.seconds == _DAY and self.cycle > 1 else _unit(self.seconds, _SECONDS)
+
+    @property
+    def usual_horizon(self) -> int:
+        return min(_DAY // self.seconds, _MOST_IN_A_DAY) if self.seconds < _HOUR else super().usual_horizon
 
     def ticks(self, times: Floats) -> Ints:
         """As `steps`, if every place were in use."""

@@ -50,7 +50,7 @@ def read_history(table: DataTable, settings: Settings) -> History:
         settings = spelled(table, settings, problems)
         roles = assign_roles(table, settings, problems)
     rows = np.setdiff1d(np.arange(len(table)), np.concatenate([[], *table.not_records.values()]).astype(np.intp))
-    notes = [*table.notes, *left_out_notes(table.not_records)]
+    notes = [*table.notes, *left_out_notes(table.not_records), *roles.notes]
     times = read_times(table, roles, settings, rows, notes)
     targets = settings.target or _only_amount(table, roles, times, notes)
     roles = replace(roles, role=roles.role | dict.fromkeys(targets, "output"), of_text=set())
@@ -64,15 +64,16 @@ def read_history(table: DataTable, settings: Settings) -> History:
         notes.append(f"Left out, because next to no other rows are for that weekday or time of day: {closed}.")
     rows, y = rows[is_open], y[is_open]
     steps = timeline.steps(times.values[rows])
-    keys = find_keys(table, roles, settings, times, rows, steps)
+    keys = find_keys(table, roles, settings, times, rows, steps, notes)
     if settings.same_time == "refuse":
         _check_repeats(times, timeline, keys, rows, steps, y, notes)
     elif settings.same_time == "sum" and settings.time_step != "automatic":
-        y = _without_part_steps(times.values[rows], timeline, steps, y, notes)
+        whole = ~_in_part_steps(times.values[rows], timeline, steps, _has_output(y), notes)
+        rows, steps, y, keys = rows[whole], steps[whole], y[whole], keys._replace(series=keys.series[whole])
 
     grid, kept = _grid(timeline, keys, rows, steps, _has_output(y), settings, len(targets), notes)
     values = [_values(grid, column[kept], settings) for column in y.T]
-    used = {*keys.labels, *(column.name for column in times.columns)}
+    used = {*keys.labels, roles.the("group"), *(column.name for column in times.columns)}
     names = [name for name in roles.inputs if name not in used and not calendar_part(name)]
     columns = [(table.column(name, settings), roles.holds_levels(name)) for name in names]
     drivers = read_drivers([pair for pair in columns if pair[0].kind != "date"], grid, settings.dash)
@@ -152,9 +153,9 @@ def _check_repeats(
         notes.append(f"Counted once, because an earlier row has the same time and output: {copies}.")
 
 
-def _without_part_steps(times: Floats, timeline: Timeline, steps: Ints, y: Floats, notes: list[str]) -> Floats:
+def _in_part_steps(times: Floats, timeline: Timeline, steps: Ints, known: Bools, notes: list[str]) -> Bools:
     """The sum of half a month is no month's sum. A step is whole if its rows reach as far as those of others do."""
-    known = _has_output(y)
+    in_part = np.zeros(len(steps), bool)
     distinct, positions = np.unique(steps[known], return_inverse=True)
     starts, ends = timeline.times(distinct), timeline.times(distinct + 1)
     margins = {"first": times[known] - starts[positions], "last": ends[positions] - times[known]}
@@ -162,11 +163,11 @@ def _without_part_steps(times: Floats, timeline: Timeline, steps: Ints, y: Float
         least = np.full(len(distinct), np.inf)
         np.minimum.at(least, positions, margin)
         if len(distinct) > LEAST_VALUES and least[at] > np.delete(least, at).max() + (ends - starts)[at] / 50:
-            y = np.where((steps == distinct[at])[:, None], np.nan, y)
+            in_part |= known & (steps == distinct[at])
             notes.append(
                 f"{timeline.text(int(distinct[at]))}, the {end} {timeline.unit}, is not whole, so it is not used."
             )
-    return y
+    return in_part
 
 
 def _grid(

@@ -19,6 +19,8 @@ _FEWEST_FILLED = 0.5
 """The share of the steps that must have a row, unless the settings say what the others stand for."""
 _FEWEST_TOLD_APART = 0.1
 """The share of the rows that a column must tell from another of the same time, to be taken as naming series."""
+_FEWEST_STEPS = 2
+"""That a series has, on average."""
 _GATHER = "To gather the rows into steps, set time_step to day, week or month, and same_time to sum or average."
 BLANK = "(blank)"
 
@@ -80,7 +82,9 @@ def _are_years_as_days(days: Floats) -> bool:
     return in_one_year and months == 12 and int(np.ptp(years)) < len(years) < 16
 
 
-def find_keys(table: DataTable, roles: Roles, settings: Settings, times: Times, rows: Ints, steps: Ints) -> Keys:
+def find_keys(
+    table: DataTable, roles: Roles, settings: Settings, times: Times, rows: Ints, steps: Ints, notes: list[str]
+) -> Keys:
     """The group, and any other columns of labels that tell the rows of one step apart, as a product does in a store.
 
     Where such rows are to be added up or averaged, only the group counts.
@@ -90,15 +94,19 @@ def find_keys(table: DataTable, roles: Roles, settings: Settings, times: Times, 
     series, steps = np.zeros(len(rows), np.intp), np.unique(steps, return_inverse=True)[1]
     repeats = _repeats(series, steps)
     if repeats and (group := roles.the("group")) and group not in used:
-        chosen.append(table.column(group, settings))
-        series = _split(series, chosen[0], rows)
-        repeats = _repeats(series, steps)
+        split = _split(series, table.column(group, settings), rows)
+        # An order's number groups rows too, but has no history.
+        if len(rows) - _repeats(split, steps) >= _FEWEST_STEPS * (split.max() + 1):
+            chosen.append(table.column(group, settings))
+            series, repeats = split, _repeats(split, steps)
+        else:
+            notes.append(f"The group {group} does not tell series apart, because each has only a step or two.")
+    by_the_group = list(chosen)
     names = [name for name in roles.having("categorical", "input") if name not in used and not calendar_part(name)]
     while repeats and settings.same_time == "refuse":
         columns = [table.column(name, settings) for name in names]
         trials = [(_split(series, column, rows), column) for column in columns if _may_label(column, rows)]
-        # A price tells rows apart too, but into series that are mostly gaps.
-        trials = [trial for trial in trials if trial[0].max() < 4 * np.bincount(steps).max()]
+        trials = [(split, column) for split, column in trials if _are_series(split, steps, column)]
         if not trials:
             break
         split, column = min(trials, key=lambda trial: (_repeats(trial[0], steps), trial[0].max()))
@@ -106,11 +114,24 @@ def find_keys(table: DataTable, roles: Roles, settings: Settings, times: Times, 
             break
         chosen.append(column)
         series, repeats = split, _repeats(split, steps)
+    if repeats >= _FEWEST_TOLD_APART * len(rows):
+        chosen = by_the_group
     return _keys(sorted(chosen, key=lambda column: table.headings.index(column.name)), rows)
 
 
 def _may_label(column: DataColumn, rows: Ints) -> bool:
     return column.kind == "category" or not (column.typed.values[rows] % 1 > 0).any()
+
+
+def _are_series(series: Ints, steps: Ints, column: DataColumn) -> bool:
+    """A price tells rows apart too, but into series that are mostly gaps."""
+    count = int(series.max()) + 1
+    first, last = np.full(count, steps.max()), np.zeros(count, np.intp)
+    np.minimum.at(first, series, steps)
+    np.maximum.at(last, series, steps)
+    filled = len(steps) - _repeats(series, steps)
+    is_dense = filled >= _FEWEST_FILLED * (last - first + 1).sum()
+    return bool(filled >= _FEWEST_STEPS * count and (is_dense or column.kind == "category"))
 
 
 def _repeats(series: Ints, steps: Ints) -> int:
@@ -151,6 +172,8 @@ def same_time_problem(times: Times, keys: Keys, pair: Ints, when: str, count: in
     column = times.columns[0]
     alike = listed([times.name, *keys.labels])
     others = f", and so do {count - 1:,} more" if count > 1 else ""
+    if len(times.columns) == 1 and not times.is_date and calendar_part(column.name) in ("month", "quarter", "week"):
+        others += ". If they are of different years, add a column Year"
     return Problem(
         f"The rows of {column.places(pair)} are both for {when}. They repeat the same {alike}{others}. Delete the "
         "wrong row, or set same_time to sum or average. If they belong to different series, give the role group to "

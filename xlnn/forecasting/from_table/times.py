@@ -68,7 +68,8 @@ def read_times(table: DataTable, roles: Roles, settings: Settings, rows: Ints, n
 
 def column_times(column: DataColumn, rows: Ints) -> Times:
     values = _amounts(column, rows)
-    dated = values if column.kind == "date" else _as_dates(values, "date" in heading_words(column.name))
+    is_called_a_date = "date" in heading_words(column.name) or bool(calendar_part(column.name))
+    dated = values if column.kind == "date" else _as_dates(values, is_called_a_date)
     return Times((column,), values if dated is None else dated, dated is not None)
 
 
@@ -141,7 +142,8 @@ def _as_dates(values: Floats, is_called_a_date: bool) -> Floats | None:
     for in_a_second in (1, 1000):
         if 6e8 * in_a_second < low and high < 4e9 * in_a_second:
             return as_days(np.zeros(1, "datetime64[s]")) + values / (86_400 * in_a_second)
-    return values if is_called_a_date and SHEET_DAYS[0] < low and high < SHEET_DAYS[1] else None
+    are_day_counts = is_called_a_date or np.median(np.diff(known)) in (7, 30, 30.5, 31, 91, 91.5, 92)
+    return values if are_day_counts and SHEET_DAYS[0] < low and high < SHEET_DAYS[1] else None
 
 
 def _each(make: Callable[..., date], *parts: Floats) -> Floats:
