@@ -8,7 +8,7 @@ import numpy as np
 
 from xlnn.analysis.scores import Figures, figures_of
 from xlnn.arrays import Bools, Floats, Ints
-from xlnn.data.coding import Coding, Input
+from xlnn.data.coding import Coding
 from xlnn.data.copies import find_copies
 from xlnn.data.dataset import Dataset, Rows
 from xlnn.data.new_rows import NewRows, Remark, read_actuals, read_rows
@@ -94,7 +94,7 @@ def predict_new_rows(model: Model, table: DataTable, settings: Settings) -> tupl
 def score_new_rows(model: Model, table: DataTable, settings: Settings, training: Rows | None = None) -> NewScores:
     """`training` has the rows of the training table, where they are at hand. `settings` name the weight column."""
     new = _scored(model, table, read_rows(model.coding, table, settings), np.arange(1, len(table) + 1), settings)
-    actual = actual_values(model, table, settings)
+    actual = read_actuals(model.targets, table, settings)
     if actual is None:
         return new
     known = new.known if training is None else _are_among(Rows(new.x, actual), training, model.coding)
@@ -110,7 +110,7 @@ def score_new_rows(model: Model, table: DataTable, settings: Settings, training:
 def score_rows_without_output(model: Model, table: DataTable, dataset: Dataset, settings: Settings) -> NewScores | None:
     """The rows of the training table that have an empty output, if any. `dataset` was made from `table`."""
     unused = np.setdiff1d(np.arange(len(table)), np.concatenate([dataset.records - 1, *table.not_records.values()]))
-    actual = actual_values(model, table, settings) if len(unused) else None
+    actual = read_actuals(model.targets, table, settings) if len(unused) else None
     if actual is None or not len(chosen := unused[np.isnan(actual[unused]).any(axis=1)]):
         return None
     # The whole table is read, since its other rows settle what a decimal mark or the order of a date means.
@@ -123,18 +123,6 @@ def score_rows_without_output(model: Model, table: DataTable, dataset: Dataset, 
         return [(np.flatnonzero(np.isin(chosen, rows)), partial(of_record, say)) for rows, say in whole.remarks()]
 
     return _scored(model, table, NewRows(whole.x[chosen], whole.bad[chosen], remarks), chosen + 1, settings)
-
-
-def actual_values(model: Model, table: DataTable, settings: Settings) -> Floats | None:
-    """(rows, targets), with NaN for a gap. None if the table has no actual value."""
-    output = model.targets[0]
-    if not (model.classes and model.gives_classes and table.find(output.name)):
-        return read_actuals(model.targets, table, settings)
-    # A class is matched as the level of an input is.
-    names = model.classes.names
-    as_input = Input(output.name, "category", names, gap_codes=output.gap_codes)
-    positions = read_rows(Coding((as_input,), ()), table, settings).x
-    return None if np.isnan(positions).all() else np.where(np.isnan(positions), np.nan, positions == range(len(names)))
 
 
 def unlike_in_range(coding: Coding, x: Floats, unlike: Bools) -> Bools:

@@ -95,12 +95,20 @@ def _fits_the_other_mark(item: Input, column: DataColumn) -> bool:
 
 
 def read_actuals(targets: Sequence[Variable], table: DataTable, settings: Settings | None = None) -> Floats | None:
-    """(rows, targets), with NaN where a cell has no number. None if the table has no value of any target."""
-    actual = np.full((len(table), len(targets)), np.nan)
+    """(rows, targets), with NaN where a cell has no value. None if the table has no value of any target.
+
+    A class that is not among the targets is all 0.
+    """
+    actual, first = np.full((len(table), len(targets)), np.nan), targets[0]
     dash = settings.dash if settings else "refuse"
-    for position, target in enumerate(targets):
-        if heading := table.find(target.name):
-            actual[:, position] = _column(target, table, heading, settings).amounts(dash)
+    if first.kind != "category":
+        for position, target in enumerate(targets):
+            if heading := table.find(target.name):
+                actual[:, position] = _column(target, table, heading, settings).amounts(dash)
+    elif heading := table.find(first.name):
+        classes = Input(first.name, "category", tuple(target.levels[0] for target in targets))
+        positions = _levels(classes, _column(first, table, heading, settings))[:, None]
+        actual = np.where(np.isnan(positions), np.nan, positions == np.arange(len(targets)))
     return None if np.isnan(actual).all() else actual
 
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 
-from xlnn.analysis.new_scores import NewScores, actual_values, score_new_rows, score_rows_without_output
+from xlnn.analysis.new_scores import NewScores, score_new_rows, score_rows_without_output
 from xlnn.analysis.new_verdict import judge
 from xlnn.analysis.table_facts import without_added_rows
 from xlnn.data.coding import Coding, Input
 from xlnn.data.dataset import Rows, Variable
-from xlnn.data.new_rows import read_rows
+from xlnn.data.new_rows import read_actuals, read_rows
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
 from xlnn.jobs.sheet_made import SheetMade
@@ -58,7 +58,7 @@ def _rows_at_training(work: Workspace, model: Model) -> Rows | None:
     """The table's rows as the model reads them. If rows were only added under it since, they are left out."""
     dataset, settings = work.dataset, work.settings
     rows = without_added_rows(model, dataset)
-    actual = actual_values(model, work.table, settings)
+    actual = read_actuals(model.targets, work.table, settings)
     if actual is None:
         return None
     return Rows(read_rows(model.coding, work.table, settings).x, actual).take(dataset.records[rows] - 1)
