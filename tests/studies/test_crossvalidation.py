@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.made_up import interaction, noise, normal_inputs, prepared, wave
 
+from xlnn.analysis.studies import crossvalidation
 from xlnn.analysis.studies.crossvalidation import crossvalidate, split_rows
 from xlnn.problems import Problem
+from xlnn.settings import choose
 
 
 def line(rows):
@@ -81,3 +85,26 @@ def test_limits_of_rows_and_time():
     late = crossvalidate(*prepared(wave(), hidden=2, max_seconds=1e-9))
     assert (len(late.splits), len(late.learning_curve)) == (1, 0)
     assert "max_seconds" in late.notes[-1]
+
+
+@pytest.fixture
+def short_is_long(monkeypatch):
+    """Makes 200 rows count as a long table, and fits them by a line."""
+    train_on = crossvalidation.train_on
+    monkeypatch.setattr(crossvalidation, "_ENOUGH_HELD_OUT", 30)
+    monkeypatch.setattr(crossvalidation, "_ENOUGH_FOR_THE_CURVE", 10)
+    monkeypatch.setattr(
+        crossvalidation, "train_on", lambda dataset, _, *rest: train_on(dataset, choose({"hidden": 0}), *rest)
+    )
+
+
+@pytest.mark.usefixtures("short_is_long")
+def test_a_long_table_tries_fewer_folds_unless_they_are_given_or_lie_in_time():
+    short, whole = (crossvalidate(*prepared(line(200), **given)) for given in ({}, {"folds": 5}))
+    pd.testing.assert_frame_equal(short.splits, whole.splits[:1])
+    assert short.learning_curve["Training rows"].tolist() == [64, 128]
+    assert "only 1 of 5 folds was held out" in short.notes[0]
+    margin = float(re.search(r"about ([\d.]+)%", short.notes[0])[1]) / 100
+    assert margin == pytest.approx(2 / np.sqrt(2 * 32), rel=0.4)
+    assert (whole.work.done, whole.notes) == (20, [])
+    assert len(crossvalidate(*prepared(line(200).assign(t=range(200)), time="t")).splits) == 5

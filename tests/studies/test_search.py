@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from support.made_up import fitted, interaction, noise, normal_inputs, prepared, rmse, wave
 
 from xlnn import parallel
+from xlnn.analysis.studies.loss import Loss
 from xlnn.analysis.studies.search import architectures, search
 from xlnn.analysis.studies.topologies import RunErrors, unstuck
 from xlnn.problems import Problem
@@ -40,9 +41,9 @@ def test_a_row_is_the_median_of_the_runs_that_are_not_stuck():
 
 
 def test_failed_runs_count_as_stuck_and_aicc_needs_rows():
-    fits = [RunErrors("adam", 12, 10, sse, math.nan) for sse in (3.0, 1.0, 2.0)]
-    assert [fit.sse for fit in unstuck(fits)] == [1, 2]
-    assert [fit.sse for fit in unstuck([*fits, Diverged("")])] == [1, 2, 3]
+    fits = [RunErrors("adam", 12, 10, Loss(("y",)), loss, math.nan, math.nan) for loss in (3.0, 1.0, 2.0)]
+    assert [fit.training_loss for fit in unstuck(fits)] == [1, 2]
+    assert [fit.training_loss for fit in unstuck([*fits, Diverged("")])] == [1, 2, 3]
     assert math.isnan(fits[0].aicc)
 
 
@@ -133,3 +134,10 @@ def test_worker_processes_and_a_dask_cluster_give_the_same_table(monkeypatch):
 def test_a_constant_output_has_no_best_network():
     with pytest.raises(Problem, match="y never varies"):
         search(*prepared(normal_inputs(30, "ab").assign(y=3.0)))
+
+
+def test_a_long_table_gets_fewer_runs_unless_they_are_given(monkeypatch):
+    monkeypatch.setattr("xlnn.analysis.studies.search._ROWS_IN_ALL_RUNS", 500)
+    short, given = (search(*prepared(wave(), max_hidden=1, **given)) for given in ({}, {"search_runs": 6}))
+    assert (short.work.done, given.work.done) == (4, 6)
+    assert ["trained 4 times" in " ".join(result.notes) for result in (short, given)] == [True, False]

@@ -17,7 +17,8 @@ from xlnn.analysis.scores import (
     prediction_heading,
     probability_heading,
 )
-from xlnn.analysis.simulation.run import Simulation, as_cells
+from xlnn.analysis.simulation.columns import as_cells
+from xlnn.analysis.simulation.run import Simulation
 from xlnn.analysis.six_sigma import limits_of, six_sigma
 from xlnn.analysis.statistics import PERCENTS, advanced_statistics, basic_statistics, percentiles
 from xlnn.arrays import Floats
@@ -120,12 +121,13 @@ def statistics_frame(
 def simulation_frame(simulation: Simulation) -> pd.DataFrame:
     """The synthetic rows, their predictions and outcomes, and the expression, whose errors are missing values."""
     columns = [series_of(variable, values) for variable, values in zip(simulation.inputs, simulation.x.T, strict=True)]
-    columns += [pd.Series(values, name=heading) for heading, _, values in simulation.results]
+    for heading, variable, values in simulation.results:
+        columns.append(pd.Series(as_cells(variable, values) if variable.kind == "category" else values, name=heading))
     for heading, _, result in simulation.computed:
         if why := result.left_because:
             raise Problem(f"The expression needs Excel, since {why}. Leave it out, and compute it on the DataFrame.")
-        values = [None if isinstance(value, CellError) else value for value in result.values]
-        columns.append(pd.Series(values, name=heading))
+        cells = [None if isinstance(value, CellError) else value for value in result.values]
+        columns.append(pd.Series(cells, name=heading))
     return pd.concat(columns, axis=1)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xlnn.analysis.decisions import compare as comparing
-from xlnn.analysis.decisions.explain import Explainer, output_name
+from xlnn.analysis.decisions.explain import Explainer
 from xlnn.api.models import Predictor
 from xlnn.data.new_rows import NewRows
 from xlnn.problems import Notice, Problem
@@ -25,11 +25,12 @@ def explained_frame(explainer: Explainer, rows: NewRows, index: pd.Index) -> pd.
         )
     _warn(notes)
     frames = {
-        output_name(target): pd.DataFrame(parts, index, list(explainer.headings))
-        for target, parts in zip(explainer.model.targets, result.parts, strict=True)
+        name: pd.DataFrame(result.parts[at], index, list(explainer.headings)) for name, at in explainer.shown.items()
     }
     frame = pd.concat(frames, axis=1) if len(frames) > 1 else next(iter(frames.values()))
     frame.attrs = {"base": explainer.against, "exact": explainer.is_exact}
+    if explainer.model.gives_classes and len(frames) == 1:
+        frame.attrs["class"] = next(iter(frames))
     return frame
 
 

@@ -25,7 +25,7 @@ class Exploration(_Brief, explore.Exploration):
 
 class Importance(_Brief, importance.Importance):
     def _members(self) -> str:
-        return "table, curves, rmse, rows, summary, notes"
+        return "table, curves, error, rows, summary, notes"
 
 
 class Search(_Brief, search.Search):

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from xlnn.analysis.decisions.explain import Explainer, output_name
+from xlnn.analysis.decisions.explain import Explainer
+from xlnn.analysis.row_labels import row_labels
+from xlnn.arrays import Floats, Ints
 from xlnn.data.new_rows import NewRows, read_rows
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
@@ -14,7 +16,9 @@ from xlnn.jobs.workspace.stored_models import which_model_notes
 from xlnn.problems import Problem
 from xlnn.progress import stage
 from xlnn.reading.labels import counted
-from xlnn.report.results.explain import explain_sheet
+from xlnn.reading.sheet_values import SheetColumn, typed_cells
+from xlnn.reading.table import DataTable
+from xlnn.report.results.explain import ExplainedRows, explain_sheet
 
 
 def explain(host: Host, given: Mapping[str, object]) -> Outcome:
@@ -38,20 +42,34 @@ def explain(host: Host, given: Mapping[str, object]) -> Outcome:
     at = int(np.searchsorted(positions, chosen))
     if np.isnan(result.predicted[at]).any():
         raise Problem(f"Record {chosen + 1:,} cannot be explained. {result.notes[at]} Give another as explain_row.")
-    sheet, sentences = explain_sheet(explainer, result, positions + 1, at, source, work.model_name)
+    shown, classes = result.of_one_class(model.classes) if model.classes else (result, [])
+    rows_shown = ExplainedRows(positions + 1, _labels(work, table, positions), classes, at, source)
+    sheet, sentences = explain_sheet(explainer, shown, rows_shown, work.model_name)
     notes = [*which_model_notes(host, work.choices.named), *explainer.caveats]
     if len(positions) < len(table):
         notes.append(
             f"{sheet.name} has {len(positions):,} of {counted(len(table), 'row')}. Raise explain_rows for more."
         )
-    by_target = {
-        output_name(target): [dict(zip(explainer.headings, row, strict=True)) for row in parts.tolist()]
-        for target, parts in zip(model.targets, result.parts, strict=True)
-    }
-    figures = {"records": positions + 1, "contributions": next(iter(by_target.values())), "exact": explainer.is_exact}
-    if len(by_target) > 1:
-        figures["contributions_by_target"] = by_target
+
+    def listed(parts: Floats) -> list[dict[str, float]]:
+        return [dict(zip(explainer.headings, row, strict=True)) for row in parts.tolist()]
+
+    figures = {"records": positions + 1, "contributions": listed(shown.parts[0]), "exact": explainer.is_exact}
+    if classes:
+        figures["classes"] = classes
+    if len(explainer.shown) > 1:
+        figures["contributions_by_target"] = {name: listed(result.parts[at]) for name, at in explainer.shown.items()}
     return work.publish([sheet], notes, figures, [*sentences, f"Base is {explainer.against}."])
+
+
+def _labels(work: Workspace, table: DataTable, positions: Ints) -> list[SheetColumn]:
+    """The columns by which the training table's rows are known, where `table` has them too."""
+    try:
+        headings = {table.find(column.heading) for column in row_labels(work.table, work.dataset, work.settings)}
+    except Problem:
+        return []
+    columns = typed_cells(table, work.chosen) if headings else []
+    return [column._replace(values=column.values[positions]) for column in columns if column.heading in headings]
 
 
 def _chosen_row(rows: NewRows, record: int | None, source: str) -> int:

@@ -22,6 +22,7 @@ def explore(host: Host, given: Mapping[str, object]) -> Outcome:
         "correlations": result.correlations.to_dict(),
         "p_values": result.p_values.to_dict(),
         "categories": result.categories.to_dict("records"),
+        "classes": result.classes.to_dict("records"),
         "advice": result.advice,
     }
     origin = of_table(work.table, work.settings.target)

@@ -5,14 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from xlnn.analysis.expression.parsed import Expression
-from xlnn.analysis.scores import prediction_heading
 from xlnn.analysis.simulation.run import (
-    EXPRESSION,
-    EXPRESSION_WITH_ERROR,
-    Simulation,
     as_weighted,
     imitated_rows,
-    outcome_heading,
     read_expression,
     simulate_rows,
 )
@@ -27,9 +22,9 @@ from xlnn.jobs.workspace import Workspace
 from xlnn.jobs.workspace.source import sheet_named
 from xlnn.model import Model
 from xlnn.problems import Problem, Problems
-from xlnn.reading.labels import counted, in_words
+from xlnn.reading.labels import counted
 from xlnn.report.results.blocks.six_sigma import Earlier
-from xlnn.report.results.simulation import simulation_sheet
+from xlnn.report.results.simulation import simulation_sheet, simulation_summary
 from xlnn.settings import Settings
 from xlnn.training.align import align
 
@@ -70,36 +65,21 @@ def simulation_sheet_for(
     """`predicted` is as for `simulate_rows`."""
     simulation = simulate_rows(model, dataset, settings, predicted)
     sheet = simulation_sheet(simulation, settings, earlier)
-    columns = {heading: values for heading, _, values in simulation.results}
+    columns = {heading: values for heading, variable, values in simulation.results if variable.kind != "category"}
     columns |= {one.heading: one.numbers for one in simulation.computed if one.numbers is not None}
     results = {heading: _figures(values[np.isfinite(values)]) for heading, values in columns.items()}
-    summary = [f"{sheet.name} has {counted(len(simulation.x), 'synthetic row')} and their predictions."]
-    summary += _sentences(simulation, results)
-    return SheetMade(sheet, simulation.notes, {"rows": len(simulation.x), "results": results}, summary)
+    figures: dict[str, object] = {"rows": len(simulation.x), "results": results}
+    if classes := simulation.classes:
+        shares = simulation.class_shares.items()
+        figures["shares"] = {kind: dict(zip(classes.names, its.tolist(), strict=True)) for kind, its in shares}
+    made = f"{sheet.name} has {counted(len(simulation.x), 'synthetic row')} and their predictions."
+    return SheetMade(sheet, simulation.notes, figures, [made, *simulation_summary(simulation)])
 
 
 def _figures(x: Floats) -> dict[str, float]:
     low, high = percentiles(x, percents=(5, 95)).tolist()
     figures = {"n": len(x), "mean": float(x.mean()), "minimum": float(x.min()), "maximum": float(x.max())}
     return figures | {"percentile_5": low, "percentile_95": high}
-
-
-def _sentences(simulation: Simulation, results: Mapping[str, Mapping[str, float]]) -> list[str]:
-    pairs = [(prediction_heading(target.name), outcome_heading(target.name)) for target in simulation.targets]
-    sentences = []
-    for heading, with_error in (*pairs, (EXPRESSION, EXPRESSION_WITH_ERROR)):
-        if its := results.get(heading):
-            sentence = (
-                f"{heading} has a mean of {in_words(its['mean'])} in {counted(int(its['n']), 'row')}, and runs from "
-                f"{in_words(its['minimum'])} to {in_words(its['maximum'])}."
-            )
-            if risk := results.get(with_error):
-                sentence += (
-                    f" With the model's error, 5% of the rows are below {in_words(risk['percentile_5'])} and 5% are "
-                    f"above {in_words(risk['percentile_95'])}."
-                )
-            sentences.append(sentence)
-    return sentences
 
 
 def _check_own_cells(expression: Expression, host: Host, problems: Problems) -> None:

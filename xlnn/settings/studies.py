@@ -108,8 +108,12 @@ class StudySettings:
         "The networks to compare: 8x4 has two layers.",
         when("search", "bootstrap"),
     )
-    search_runs: int = searching(
-        "Fits of each network", 15, Whole(1), "Fits of each network.", unless("search", "architectures")
+    search_runs: int | None = searching(
+        "Fits of each network",
+        None,
+        Whole(1),
+        "Blank is 15, or as few as 3 on a long table.",
+        unless("search", "architectures"),
     )
     adopt: int | str | None = searching(
         "Row to use",
@@ -135,8 +139,12 @@ class StudySettings:
         Choice("k_fold", "repeated", "bootstrap"),
         "Hold out each fold in turn; do that several times; or draw rows with replacement.",
     )
-    folds: int = validating(
-        "Number of folds", 5, Whole(2), "The parts that the rows are cut into.", unless("resampling", "bootstrap")
+    folds: int | None = validating(
+        "Number of folds",
+        None,
+        Whole(2),
+        "The parts that the rows are cut into. Blank is 5, of which a long table tries fewer.",
+        unless("resampling", "bootstrap"),
     )
     repeats: int = validating(
         "Number of repeats", 3, Whole(1), "Times that the rows are cut afresh.", when("resampling", "repeated")

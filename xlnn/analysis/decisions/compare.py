@@ -9,10 +9,13 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from xlnn.analysis.decisions.real_rows import RealRows
+from xlnn.analysis.scores import class_scores
+from xlnn.analysis.studies.loss import Loss, loss_of, standard_error
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.copies import first_equal
 from xlnn.data.new_rows import read_actuals, read_rows
-from xlnn.model import Assessment, Model
+from xlnn.model import Model
+from xlnn.output_kind import summarize
 from xlnn.problems import Problem
 from xlnn.reading.labels import counted, heading_key, in_words, listed
 from xlnn.reading.table import DataTable
@@ -30,28 +33,30 @@ class Entrant(NamedTuple):
 @dataclass(frozen=True)
 class Comparison:
     table: pd.DataFrame
-    """A row for each model and output: by output, and the lowest RMSE first."""
+    """A row for each model and output: by output, and the lowest error first."""
     summary: list[str]
     notes: list[str]
 
 
 class _Tried(NamedTuple):
-    """One model on every row of the table."""
+    """One output of one model, on every row of the table. The arrays are (rows, that output's targets)."""
 
     entrant: Entrant
+    loss: Loss
     actual: Floats
-    assessed: Assessment
+    predicted: Floats
+    lower: Floats
+    upper: Floats
     seen: Bools
 
 
 def compare(entrants: Sequence[Entrant], table: DataTable, settings: Settings) -> Comparison:
     if len(entrants) < 2:
         raise Problem("Compare needs two models or more. Train another, with a new name as the setting model.")
-    by_output: dict[str, list[tuple[_Tried, int]]] = {}
+    by_output: dict[tuple[str, bool], list[_Tried]] = {}
     for entrant in entrants:
-        tried = _try(entrant, table, settings)
-        for at, target in enumerate(entrant.model.targets):
-            by_output.setdefault(heading_key(target.name), []).append((tried, at))
+        for tried in _try(entrant, table, settings):
+            by_output.setdefault((heading_key(tried.loss.outputs[0]), entrant.model.gives_classes), []).append(tried)
     weight, units = _weights_and_units(entrants, table, settings)
     frames, summary = [], []
     notes = [
@@ -60,20 +65,25 @@ def compare(entrants: Sequence[Entrant], table: DataTable, settings: Settings) -
         if real is None
     ]
     for rivals in by_output.values():
-        output = rivals[0][0].entrant.model.targets[rivals[0][1]].name
-        known = np.isfinite(np.sum([one.actual[:, at] + one.assessed.predicted[:, at] for one, at in rivals], axis=0))
-        rows = known & (weight > 0) & ~np.any([one.seen for one, _ in rivals], axis=0)
+        (output,), classes = rivals[0].loss.outputs, rivals[0].loss.classes
+        known = np.all([np.isfinite(one.actual + one.predicted).all(axis=1) for one in rivals], axis=0)
+        if classes and (new := known & ~np.all([one.actual.any(axis=1) for one in rivals], axis=0)).any():
+            notes.append(
+                f"The figures leave out {counted(int(new.sum()), 'row')} whose class one of the models never saw."
+            )
+            known &= ~new
+        rows = known & (weight > 0) & ~np.any([one.seen for one in rivals], axis=0)
         if not rows.any():
-            notes.append(_why_no_rows(output, [one for one, _ in rivals], known))
+            notes.append(_why_no_rows(output, rivals, known))
             continue
-        frames.append(_figures(output, rivals, rows, weight[rows], units[rows]))
-        summary.append(_verdict(frames[-1]))
+        frames.append(_ranked(rivals, rows, weight[rows], units[rows]))
+        summary.append(_verdict(frames[-1], rivals[0].loss))
     if not frames:
         raise Problem(" ".join(notes))
     return Comparison(pd.concat(frames, ignore_index=True), summary, notes)
 
 
-def _try(entrant: Entrant, table: DataTable, settings: Settings) -> _Tried:
+def _try(entrant: Entrant, table: DataTable, settings: Settings) -> list[_Tried]:
     name, model, real = entrant
     try:
         rows = read_rows(model.coding, table, settings)
@@ -82,10 +92,14 @@ def _try(entrant: Entrant, table: DataTable, settings: Settings) -> _Tried:
     actual = read_actuals(model.targets, table, settings)
     if actual is None:
         actual = np.full((len(table), len(model.targets)), np.nan)
-    assessed = model.assess(rows.x, settings.interval_level)
-    assessed = assessed._replace(predicted=rows.blanked(assessed.predicted))
+    predicted, lower, upper, _ = model.assess(rows.x, settings.interval_level)
     seen = np.zeros(len(table), bool) if real is None else _seen(real, np.hstack([rows.x, actual]))
-    return _Tried(entrant, actual, assessed, seen)
+    predicted = rows.blanked(predicted)
+    parts = [slice(None)] if model.gives_classes else [slice(at, at + 1) for at in range(len(model.targets))]
+    return [
+        _Tried(entrant, loss_of(model.targets[at]), actual[:, at], predicted[:, at], lower[:, at], upper[:, at], seen)
+        for at in parts
+    ]
 
 
 def _seen(real: RealRows, rows: Floats) -> Bools:
@@ -129,51 +143,45 @@ def _why_no_rows(output: str, rivals: Sequence[_Tried], known: Bools) -> str:
     )
 
 
-def _figures(output: str, rivals: list[tuple[_Tried, int]], rows: Bools, weight: Floats, units: Ints) -> pd.DataFrame:
-    lines, squares = [], []
-    for (entrant, actual, assessed, _), at in rivals:
-        y, predicted, lower, upper = (values[rows, at] for values in (actual, *assessed[:3]))
-        scores = entrant.model.kinds[at].scores(y, predicted, weight)
-        squares.append((y - predicted) ** 2)
-        lines.append(
-            {
-                "model": entrant.name,
-                "output": output,
-                **{name: getattr(scores, name) for name in ("n", "rmse", "mad", "r2")},
-                "coverage": float(np.average((lower <= y) & (y <= upper), weights=weight)),
-                "width": float(np.average(upper - lower, weights=weight)),
-                "inputs": len(entrant.model.coding.inputs),
-                "weights": entrant.model.size,
-            }
-        )
-    frame = pd.DataFrame(lines).sort_values("rmse", kind="stable")
-    best, *others = (squares[at] for at in frame.index)
-    verdicts = [WORSE if _is_clear(its - best, weight, units) else UNCLEAR for its in others]
-    return frame.assign(verdict=[BEST if others else ALONE, *verdicts])
+def _ranked(rivals: list[_Tried], rows: Bools, weight: Floats, units: Ints) -> pd.DataFrame:
+    losses = [one.loss.of_rows(one.actual[rows], one.predicted[rows])[:, 0] for one in rivals]
+    best, *others = order = np.argsort([weight @ its for its in losses], kind="stable")
+    verdicts = [WORSE if _is_clear(losses[at] - losses[best], weight, units) else UNCLEAR for at in others]
+    frame = pd.DataFrame([_figures(rivals[at], rows, weight) for at in order])
+    return frame.assign(output=rivals[0].loss.outputs[0], verdict=[BEST if others else ALONE, *verdicts])
+
+
+def _figures(tried: _Tried, rows: Bools, weight: Floats) -> dict[str, str | float]:
+    name, model, _ = tried.entrant
+    y, predicted, lower, upper = (its[rows] for its in (tried.actual, tried.predicted, tried.lower, tried.upper))
+    line: dict[str, str | float] = {"model": name, "output": "", "n": len(y)}
+    if not model.gives_classes:
+        as_amount = summarize(y[:, 0], predicted[:, 0], weight)
+        line |= {"rmse": as_amount.rmse, "mad": as_amount.mad, "r2": as_amount.r2}
+        line["coverage"] = float(np.average((lower <= y) & (y <= upper), 0, weight)[0])
+        line["width"] = float(np.average(upper - lower, 0, weight)[0])
+    if model.classes:
+        as_classes = class_scores(model.classes, y, predicted, weight)
+        line |= {"log_loss": as_classes.log_loss, "accuracy": as_classes.accuracy, "auc": as_classes.auc}
+    return line | {"inputs": len(model.coding.inputs), "weights": model.size}
 
 
 def _is_clear(differences: Floats, weight: Floats, units: Ints) -> bool:
     """A paired t test at 5%, two-sided, in which a group's rows count as one."""
-    count, mean = len(np.unique(units)), np.average(differences, weights=weight)
-    if count < 2:
-        return False
-    sums = np.bincount(units, weight * (differences - mean))
-    error = np.sqrt(sums @ sums * count / (count - 1)) / weight.sum()
-    return bool(mean > stdtrit(count - 1, 0.975) * error)
+    reach = stdtrit(len(np.unique(units)) - 1, 0.975) * standard_error(differences, weight, units)
+    return bool(np.average(differences, weights=weight) > reach)
 
 
-def _verdict(frame: pd.DataFrame) -> str:
+def _verdict(frame: pd.DataFrame, loss: Loss) -> str:
     best, rows = frame.iloc[0], counted(int(frame["n"].iloc[0]), "row")
+    errors = frame["log_loss" if loss.classes else "rmse"].map(in_words)
+    figures = f"an error ({loss.name}) of {errors[0]}"
+    if loss.classes:
+        figures += f" and the right class in {best.accuracy:.1%} of them"
     if len(frame) == 1:
-        return (
-            f"Only {best.model} predicts {best.output}. Its RMSE on {rows} that are new to it is {in_words(best.rmse)}."
-        )
-    sentence = (
-        f"On {rows} that none of the models learned from, {best.model} predicts {best.output} best, with an RMSE of "
-        f"{in_words(best.rmse)}."
-    )
+        return f"Only {best.model} predicts {best.output}. On {rows} that are new to it, it has {figures}."
+    sentence = f"On {rows} that no model learned from, {best.model} predicts {best.output} best, with {figures}."
     for verdict, words in ((WORSE, "It is clearly better than"), (UNCLEAR, "Chance could explain its lead over")):
-        if len(others := frame[frame["verdict"] == verdict]):
-            named = (f"{name} ({in_words(rmse)})" for name, rmse in zip(others["model"], others["rmse"], strict=True))
+        if named := [f"{frame['model'][at]} ({errors[at]})" for at in frame.index[frame["verdict"] == verdict]]:
             sentence += f" {words} {listed(named)}."
     return sentence

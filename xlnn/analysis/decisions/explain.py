@@ -1,6 +1,6 @@
 """Why a row gets its prediction: what each input adds to the prediction for an average row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from xlnn.arrays import Floats, Ints
 from xlnn.data.dataset import Variable
 from xlnn.data.new_rows import NewRows
 from xlnn.model import Model
+from xlnn.output_kind import Classes
 from xlnn.problems import Problem
 from xlnn.progress import Progress, quiet
 from xlnn.reading.labels import counted
@@ -30,6 +31,16 @@ class Explained:
     parts: Floats
     """(targets, rows, 1 + inputs): the base, and then each input's contribution."""
     notes: list[str]
+
+    def of_one_class(self, classes: Classes) -> tuple["Explained", list[str]]:
+        """With one target, and its class for each row: that of interest or, among more than two, the likeliest."""
+        rows, chosen = np.arange(len(self.x)), classes.likeliest(self.predicted)
+        if len(classes.names) == 2:
+            chosen = np.where(chosen < 0, -1, classes.of_interest)
+        names = np.array([*classes.names, ""], object)[chosen].tolist()
+        if classes.is_number:
+            return self, names
+        return replace(self, predicted=self.predicted[rows, chosen, None], parts=self.parts[None, chosen, rows]), names
 
 
 class Explainer:
@@ -55,6 +66,15 @@ class Explainer:
         self.against = f"the mean prediction for {rows}"
         if not real.is_certain:
             self.caveats.append(f"The table or its partition has changed since training, so Base is {self.against}.")
+
+    @property
+    def shown(self) -> dict[str, int]:
+        """The targets worth showing, by name or class. Of two classes, the other's figures are the mirror image."""
+        classes, targets = self.model.classes, self.model.targets
+        if classes is None or classes.is_number:
+            return {target.name: at for at, target in enumerate(targets)}
+        positions = [classes.of_interest] if len(targets) == 2 else range(len(targets))
+        return {classes.names[at]: at for at in positions}
 
     @property
     def base(self) -> Floats:

@@ -13,7 +13,7 @@ from xlnn.analysis.decisions.support import Support
 from xlnn.analysis.expression.parsed import Expression
 from xlnn.analysis.frames import new_score_frame, series_of
 from xlnn.analysis.new_scores import NewScores, score_new_rows
-from xlnn.analysis.simulation.run import as_cells, expression_result
+from xlnn.analysis.simulation.columns import as_cells, expression_result, result_columns
 from xlnn.arrays import Floats, Ints
 from xlnn.data.coding import Input
 from xlnn.model import UNLIKE, Model
@@ -39,6 +39,8 @@ class Answers:
 
     x: Floats
     objective: Floats
+    of_class: str | None
+    """As in the Question."""
     scored: NewScores
     nearest: Ints
     """The position among the `real` rows of the one that is most like each."""
@@ -63,6 +65,8 @@ def optimize(model: Model, real: RealRows | None, settings: Settings, progress: 
     x = np.column_stack([_filled(item, values) for item, values in zip(inputs, real.x[positions].T, strict=True)])
     sample = rng.permutation(len(x))[:_SAMPLE]
     question = read_question(model, settings, x[sample])
+    if question.of_class is not None and not isinstance(question.goal, str) and not 0 <= question.goal <= 1:
+        raise Problem("A probability lies between 0 and 1. Set goal to max, min, or a number such as 0.8.")
     space, notes = _space(inputs, x, question)
     judge = _Judge(model, question, x[sample])
 
@@ -105,10 +109,10 @@ def optimize(model: Model, real: RealRows | None, settings: Settings, progress: 
         *map(series_of, inputs, found.T),
         new_score_frame(scored, model.targets, settings),
     ]
-    if settings.objective:
+    if settings.objective and question.of_class is None:
         columns.append(pd.Series(objective, name="Objective"))
     frame = pd.concat([*columns, pd.Series(nearest + 1, name="Nearest Record ID")], axis=1)
-    return Answers(found, objective, scored, nearest, real, best_real, frame, notes)
+    return Answers(found, objective, question.of_class, scored, nearest, real, best_real, frame, notes)
 
 
 def _filled(item: Input, values: Floats) -> Floats:
@@ -154,7 +158,8 @@ class _Judge:
     def _values(self, expressions: list[Expression], x: Floats) -> Floats:
         """(expressions, rows), with NaN for a row that gets no prediction."""
         inputs, predicted = self._model.coding.inputs, self._model.predict(x)
-        results = (expression_result(each, inputs, x, predicted).numbers for each in expressions)
+        columns = result_columns(self._model.targets, predicted)
+        results = (expression_result(each, inputs, x, columns).numbers for each in expressions)
         return np.array([its if len(its) else np.full(len(x), np.nan) for its in results]) + 0 * predicted[:, 0]
 
     def objective(self, x: Floats) -> Floats:

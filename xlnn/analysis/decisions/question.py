@@ -7,17 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from xlnn.analysis.expression.functions import COMPARISONS
-from xlnn.analysis.expression.parse import parse_expression
 from xlnn.analysis.expression.parsed import Call, Expression, Place, reference
-from xlnn.analysis.scores import prediction_heading
-from xlnn.analysis.simulation.run import expression_result
+from xlnn.analysis.scores import probability_heading
+from xlnn.analysis.simulation.columns import expression_result, parse_for, result_columns
 from xlnn.arrays import Floats
 from xlnn.data.coding import Coding
 from xlnn.data.dataset import UNKNOWN
 from xlnn.data.new_rows import read_cells
 from xlnn.model import Model
 from xlnn.problems import Problem, Problems
-from xlnn.reading.labels import did_you_mean, heading_key, listed
+from xlnn.reading.labels import did_you_mean, heading_key, listed, quoted
 from xlnn.settings import Settings
 
 _ITEM = re.compile(r"""(?:"[^"]*"|\[(?:'.|[^\[\]]|\[(?:'.|[^\]])*\])*\]|[^,;\n"(){}])+|.""", re.DOTALL)
@@ -40,30 +39,50 @@ class Question:
     constraints: list[Constraint]
     fixed: dict[int, float]
     """By the input's position, its value as in a Dataset."""
+    of_class: str | None
+    """The class whose probability the objective is, if it is no more than that."""
 
 
 def read_question(model: Model, settings: Settings, x: Floats) -> Question:
     """`x` has some rows, on which each expression is tried."""
-    names = [target.name for target in model.targets]
-    if settings.objective is None and len(names) > 1:
-        raise Problem(
-            f"The model predicts {listed(names)}. Say which to optimize, or how to combine them, in the setting "
-            f"objective, such as {reference(names[0])}."
-        )
-    reader, constraints = _Reader(model, x), []
+    reader, constraints, asked = _Reader(model, x), [], _objective_text(model, settings.objective)
     with Problems() as problems:
         with problems.noting():
-            objective = reader.objective(settings.objective or reference(names[0]))
+            objective = reader.objective(asked)
         for text in _split(settings.constraints or ""):
             with problems.noting():
                 constraints += reader.constraints(text)
         fixed = _fixed(model.coding, settings.fixed or "", problems)
-    return Question(settings.goal, objective, constraints, fixed)
+    names = model.classes.names if model.classes and model.gives_classes else ()
+    of_class = next((name for name in names if asked == reference(probability_heading(name))), None)
+    return Question(settings.goal, objective, constraints, fixed, of_class)
+
+
+def _objective_text(model: Model, given: str | None) -> str:
+    """As an expression. A class's name stands for its probability."""
+    names, classes = [target.name for target in model.targets], model.classes
+    if classes is None or classes.is_number:
+        if given is None and len(names) > 1:
+            raise Problem(
+                f"The model predicts {listed(names)}. Say which to optimize, or how to combine them, in the setting "
+                f"objective, such as {reference(names[0])}."
+            )
+        return given or reference(names[0])
+    if given is None and len(names) == 2:
+        given = classes.names[classes.of_interest]
+    if given is not None and (at := classes.position(given)) >= 0:
+        return reference(probability_heading(classes.names[at]))
+    if given is None or "[" not in given or given.lstrip("=") == reference(names[0]):
+        raise Problem(
+            f"{names[0]} is a class, so Optimize works on the probability of one of its classes. Name that class in "
+            f"the setting objective: {listed(map(quoted, classes.names), 8)}."
+        )
+    return given
 
 
 class _Reader:
     def __init__(self, model: Model, x: Floats) -> None:
-        self._model, self._x, self._predicted = model, x, model.predict(x)
+        self._model, self._x, self._results = model, x, result_columns(model.targets, model.predict(x))
 
     def objective(self, text: str) -> Expression:
         expression = self._parsed(text, "objective")
@@ -93,20 +112,19 @@ class _Reader:
         return Constraint(text, difference, last.function)
 
     def _parsed(self, text: str, what: str) -> Expression:
-        inputs, targets = self._model.coding.inputs, self._model.targets
-        aliases = {prediction_heading(target.name): at for at, target in enumerate(targets, len(inputs))}
+        inputs = self._model.coding.inputs
         try:
-            expression = parse_expression(text, [item.name for item in (*inputs, *targets)], aliases)
+            expression = parse_for(text, inputs, self._results)
         except Problem as problem:
             raise Problem(f"In the {what} {text[:200]}: {problem}") from None
         if any(isinstance(step, Place) and step.kind != "row" for step in expression.row.steps):
             raise Problem(f"The {what} {text} reads a whole column. Write [@Name], which is one row's value.")
-        if why := expression_result(expression, inputs, self._x, self._predicted).left_because:
+        if why := expression_result(expression, inputs, self._x, self._results).left_because:
             raise Problem(f"xlnn cannot work out the {what} {text}, since {why}. Write it with numbers and columns.")
         return expression
 
     def _gives_numbers(self, expression: Expression) -> bool:
-        result = expression_result(expression, self._model.coding.inputs, self._x, self._predicted)
+        result = expression_result(expression, self._model.coding.inputs, self._x, self._results)
         return bool(np.isfinite(result.numbers).any())
 
 

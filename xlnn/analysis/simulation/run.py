@@ -1,24 +1,23 @@
 """One simulation: synthetic rows, their predictions, their outcomes and the expression."""
 
-import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from xlnn.analysis.expression.cells import CellError, Value
-from xlnn.analysis.expression.evaluate import Result, evaluate
+from xlnn.analysis.expression.cells import CellError
+from xlnn.analysis.expression.evaluate import Result
 from xlnn.analysis.expression.parsed import Expression, Place, Template
-from xlnn.analysis.scores import prediction_heading
 from xlnn.analysis.simulation.closeness import Closeness, closeness
+from xlnn.analysis.simulation.columns import ResultColumn, expression_result, parse_for, result_columns
 from xlnn.analysis.simulation.sampling import unit_points
 from xlnn.analysis.simulation.synthesize import synthesize
 from xlnn.analysis.statistics import repeated_rows
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.dataset import Dataset, Rows, Variable
 from xlnn.model import Model
+from xlnn.output_kind import Classes
 from xlnn.problems import Problem
 from xlnn.settings import Settings
 from xlnn.training.fit import Fitted
@@ -49,22 +48,31 @@ class Simulation:
     """(synthetic rows, inputs), as in a Dataset."""
     predicted: Floats
     outcomes: Floats
-    """Both are (synthetic rows, targets). An outcome is the prediction with a draw of the model's error."""
+    """Both are (synthetic rows, targets). An outcome is the prediction with a draw of the model's error or, for
+    classes, a 1 for a class that is drawn by its probability."""
     training: Rows
     """The rows that are imitated."""
     training_predicted: Floats
     closeness: Sequence[Closeness]
     computed: Sequence[Computed]
     """The expression, if there is one, and then the same of the outcomes, if it reads predictions."""
+    classes: Classes | None
+    """None for an output of 0 and 1 too, which is simulated as a number."""
 
     @property
-    def results(self) -> list[tuple[str, Variable, Floats]]:
-        """The columns between the inputs and the expression, each with its heading and its target."""
-        return [
-            (heading(target.name), target, values[:, at])
-            for heading, values in ((prediction_heading, self.predicted), (outcome_heading, self.outcomes))
-            for at, target in enumerate(self.targets)
-        ]
+    def results(self) -> list[ResultColumn]:
+        """The columns between the inputs and the expression."""
+        return result_columns(self.targets, self.predicted, self.outcomes)
+
+    @property
+    def class_shares(self) -> dict[str, Floats]:
+        """Each class's share of the outcomes, of the predictions and of the training rows."""
+        known = self.predicted[np.isfinite(self.predicted[:, 0])]
+        return {
+            "outcome": np.nanmean(self.outcomes, axis=0),
+            "predicted": np.bincount(known.argmax(axis=1), minlength=len(self.targets)) / len(known),
+            "training": np.average(self.training.y, 0, self.training.weight),
+        }
 
     @property
     def notes(self) -> list[str]:
@@ -80,10 +88,6 @@ class Simulation:
                     "rows. Its chart and statistics leave those rows out; IFERROR can give them a value."
                 ]
         return []
-
-
-def outcome_heading(target: str) -> str:
-    return f"Outcome: {target}"
 
 
 def stored_predictions(fitted: Fitted) -> Floats | None:
@@ -118,14 +122,17 @@ def simulate_rows(model: Model, dataset: Dataset, settings: Settings, predicted:
     predicted, outcomes = _predict_with_error(model, synthetic.x, is_yes_no, settings)
     if np.isnan(predicted).all():
         raise Problem("The model can predict none of the synthetic rows. Narrow the bounds, or train it again.")
-    computed, results = [], np.hstack([predicted, outcomes])
+    computed, results = [], result_columns(targets, predicted, outcomes)
+    classes = model.classes if model.gives_classes else None
     if expression:
-        with_error = _of_outcomes(expression, range(len(inputs), len(inputs) + len(targets)))
+        with_error = _of_outcomes(expression, range(len(inputs), len(inputs) + (1 if classes else len(targets))))
         for heading, its in ((EXPRESSION, expression), (EXPRESSION_WITH_ERROR, with_error)):
             if its:
                 computed.append(Computed(heading, its, expression_result(its, inputs, synthetic.x, results)))
     close = closeness(inputs, pattern, synthetic)
-    return Simulation(inputs, targets, synthetic.x, predicted, outcomes, training, training_predicted, close, computed)
+    return Simulation(
+        inputs, targets, synthetic.x, predicted, outcomes, training, training_predicted, close, computed, classes
+    )
 
 
 def _predict_with_error(model: Model, x: Floats, is_yes_no: Bools, settings: Settings) -> tuple[Floats, Floats]:
@@ -136,7 +143,11 @@ def _predict_with_error(model: Model, x: Floats, is_yes_no: Bools, settings: Set
     # A stream of its own keeps the errors independent of the inputs.
     rng = np.random.default_rng([settings.simulate_seed, 1])
     scheme = "monte_carlo" if settings.sampling == "monte_carlo" else "latin_hypercube"
-    p = unit_points(scheme, len(x), len(model.targets), rng).T
+    p = unit_points(scheme, len(x), 1 if model.gives_classes else len(model.targets), rng).T
+    if model.gives_classes:
+        predicted = model.predict(x)
+        drawn = (predicted.cumsum(axis=1)[:, :-1] < p).sum(axis=1)
+        return predicted, np.where(np.isnan(predicted), np.nan, np.eye(len(model.targets))[drawn])
     predicted, lower, upper, _ = model.assess(x, np.abs(2 * p - 1))
     return predicted, np.where(is_yes_no, np.heaviside(predicted - p, 0), np.where(p < 0.5, lower, upper))
 
@@ -144,7 +155,8 @@ def _predict_with_error(model: Model, x: Floats, is_yes_no: Bools, settings: Set
 def _of_outcomes(expression: Expression, predictions: range) -> Expression | None:
     """With the outcomes in place of the predictions, which are the columns before them.
 
-    None if it reads no prediction, if it names an outcome itself, or if a range runs from inputs to predictions.
+    None if it reads no prediction, if it names an outcome or a probability, or if a range runs from inputs to
+    predictions.
     """
     parts = [part for template in (expression.row, *expression.totals) for part in template.parts]
     places = [part for part in parts if isinstance(part, Place) and part.kind != "total"]
@@ -166,34 +178,9 @@ def _of_outcomes(expression: Expression, predictions: range) -> Expression | Non
 
 
 def read_expression(inputs: Sequence[Variable], targets: Sequence[Variable], settings: Settings) -> Expression | None:
-    if not settings.expression:
-        return None
-    from xlnn.analysis.expression.parse import parse_expression
-
-    headings = [variable.name for variable in (*inputs, *targets)] + [outcome_heading(one.name) for one in targets]
-    aliases = {prediction_heading(target.name): at for at, target in enumerate(targets, len(inputs))}
-    return parse_expression(settings.expression, headings, aliases)
-
-
-def expression_result(expression: Expression, inputs: Sequence[Variable], x: Floats, results: Floats) -> Result:
-    """`x` is (rows, inputs), as in a Dataset. `results` has the columns after them: predictions, then outcomes."""
-    columns: dict[int, list[Value] | Floats] = dict(enumerate([*x.T, *results.T]))
-    for at in expression.columns:
-        if at < len(inputs) and inputs[at].kind in ("category", "boolean"):
-            columns[at] = as_cells(inputs[at], x[:, at])
-    return evaluate(expression, columns, len(x))
-
-
-def as_cells(variable: Variable, values: Floats) -> list[Value]:
-    """A column as it stands on a sheet. A level that is a number is one there too, so that [@Doors]=4 holds."""
-    if variable.kind == "category":
-        levels = np.array([*map(_as_typed, variable.levels), None], dtype=object)
-        return list(levels[np.nan_to_num(values, nan=-1).astype(np.intp)])
-    kind = bool if variable.kind == "boolean" else float
-    return [None if math.isnan(value) else kind(value) for value in values.tolist()]
-
-
-def _as_typed(level: str) -> Value:
-    if re.fullmatch(r"-?(0|[1-9][0-9]{0,9})(\.[0-9]{0,4}[1-9])?", level):
-        return float(level)
-    return {"TRUE": True, "FALSE": False}.get(level, level)
+    no_rows = np.empty((0, len(targets)))
+    return (
+        parse_for(settings.expression, inputs, result_columns(targets, no_rows, no_rows))
+        if settings.expression
+        else None
+    )

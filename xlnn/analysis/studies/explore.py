@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc, stdtr
+from scipy.special import chdtrc, fdtrc, stdtr
 
 from xlnn.analysis.statistics import basic_statistics, bin_edges
 from xlnn.arrays import Floats, Ints
@@ -40,7 +40,9 @@ class Exploration:
     p_values: pd.DataFrame
     """Of each r, two-sided."""
     categories: pd.DataFrame
-    """For each category and output: the correlation ratio, and the p-value of a one-way analysis of variance."""
+    """For each category and output of numbers: the correlation ratio, and the p-value of an analysis of variance."""
+    classes: pd.DataFrame
+    """For an output of classes: how much each input says about it, the strongest first. Otherwise empty."""
     advice: list[str]
     summary: list[str]
     notes: list[str]
@@ -50,7 +52,7 @@ def explore(table: DataTable, settings: Settings) -> Exploration:
     """Needs no target. The figures describe every row; the advice leads to choices, so it leaves out the test rows."""
     with Problems() as problems:
         roles = assign_roles(table, respell(table, settings, problems), problems)
-    outputs = roles.having("output")
+    outputs = roles.outputs
     names = (*outputs, *roles.inputs)
     if not names or not len(table):
         raise Problem("There is nothing to explore. Give the table some rows, and a column the role input.", table.area)
@@ -69,13 +71,10 @@ def explore(table: DataTable, settings: Settings) -> Exploration:
     numbers = numbers[:_MOST_CORRELATED]
     labels = [names[at] for at in numbers]
     r, p = (pd.DataFrame(matrix, labels, labels) for matrix in correlations(x[:, numbers]))
-    links = [
-        (variable.name, output, *_correlation_ratio(values, x[:, at]))
-        for at, output in enumerate(outputs)
-        for variable, values in columns.items()
-        if variable.kind == "category"
-    ]
-    inputs = numbers[len(outputs) :]
+    links, classes = _links(variables, x, len(outputs)), pd.DataFrame()
+    if outputs and variables[0].kind == "category":
+        classes = _against_classes(variables, x, len(outputs))
+    inputs = [at for at in numbers if at >= len(outputs)]
     advised = np.delete(x, _test_rows(table, settings), axis=0)
     advice = _on_distributions(_described(variables, advised))
     advice += _on_redundancy(pd.Index([names[at] for at in inputs]), advised[:, inputs])
@@ -89,9 +88,10 @@ def explore(table: DataTable, settings: Settings) -> Exploration:
         {variable.name: _distribution(variable, values) for variable, values in columns.items()},
         r,
         p,
-        pd.DataFrame(links, columns=["Category", "Output", "Correlation ratio", "p-value"]),
+        links,
+        classes,
         advice,
-        _summary(described, r, outputs, len(table)),
+        _summary(described, r, classes, len(table)),
         notes,
     )
 
@@ -123,6 +123,38 @@ def _standardized(x: Floats) -> Floats:
     z = ((frame - frame.mean()) * (frame.max() > frame.min())).fillna(0).to_numpy(float)
     lengths = np.linalg.norm(z, axis=0)
     return np.asarray(z / np.where(lengths > 0, lengths, 1))
+
+
+def _links(variables: Sequence[Variable], x: Floats, outputs: int) -> pd.DataFrame:
+    """The first `outputs` variables are the outputs."""
+    links = [
+        (variable.name, output.name, *_correlation_ratio(x[:, column], x[:, at]))
+        for at, output in enumerate(variables[:outputs])
+        for column, variable in enumerate(variables)
+        if variable.kind == "category" and output.kind != "category"
+    ]
+    return pd.DataFrame(links, columns=["Category", "Output", "Correlation ratio", "p-value"])
+
+
+def _against_classes(variables: Sequence[Variable], x: Floats, outputs: int) -> pd.DataFrame:
+    """The first variable holds the classes. The strength is Cramér's V for a category, and otherwise η."""
+    labelled, links = x[~np.isnan(x[:, 0])], []
+    for variable, values in list(zip(variables, labelled.T, strict=True))[outputs:]:
+        measure = _cramers_v if variable.kind == "category" else _correlation_ratio
+        links.append((variable.name, *measure(labelled[:, 0], values)))
+    frame = pd.DataFrame(links, columns=["Input", "Strength", "p-value"])
+    return frame.sort_values("Strength", ascending=False, kind="stable", ignore_index=True)
+
+
+def _cramers_v(classes: Floats, levels: Floats) -> tuple[float, float]:
+    """With the p-value of a χ² test. A gap is a level. V is corrected for the number of levels (Bergsma 2013)."""
+    counts, n = pd.crosstab(classes, np.nan_to_num(levels, nan=-1)).to_numpy(), len(classes)
+    if min(counts.shape) < 2 or max(counts.shape) >= n:
+        return math.nan, math.nan
+    expected, free = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / n, np.subtract(counts.shape, 1)
+    chi_squared = float(np.sum((counts - expected) ** 2 / expected))
+    share = max(0, chi_squared / n - free.prod() / (n - 1)) / (free - free**2 / (n - 1)).min()
+    return math.sqrt(min(1, share)), float(chdtrc(free.prod(), chi_squared))
 
 
 def _correlation_ratio(levels: Floats, y: Floats) -> tuple[float, float]:
@@ -217,11 +249,14 @@ def _on_redundancy(names: pd.Index, x: Floats) -> list[str]:
     return advice
 
 
-def _summary(variables: pd.DataFrame, r: pd.DataFrame, outputs: tuple[str, ...], rows: int) -> list[str]:
+def _summary(variables: pd.DataFrame, r: pd.DataFrame, classes: pd.DataFrame, rows: int) -> list[str]:
     gaps = counted(int(variables["Missing"].sum()), "missing value")
     sentences = [f"The table has {counted(rows, 'row')} of {counted(len(variables), 'variable')}, with {gaps}."]
-    for output in outputs[:5]:
-        links = r[output].iloc[len(outputs) :].dropna().sort_values(key=abs, ascending=False)[:3]
+    outputs = variables.index[variables["Role"] == "output"]
+    if len(classes) and len(clear := classes["Input"][classes["p-value"] < _SIGNIFICANT]):
+        sentences.append(f"The classes of {outputs[0]} differ most in {listed(clear[:3])}.")
+    for output in outputs.intersection(r.index, sort=False)[:5]:
+        links = r[output].drop(outputs, errors="ignore").dropna().sort_values(key=abs, ascending=False)[:3]
         if len(links):
             closest = listed(f"{name} (r = {value:.2f})" for name, value in links.items())
             sentences.append(f"Of the number inputs, {output} goes most closely with {closest}.")

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from xlnn.analysis.studies.study import Work, error_units, run_study, units_notes
+from xlnn.analysis.studies.loss import Loss, pooled_loss
+from xlnn.analysis.studies.study import Work, run_study
 from xlnn.arrays import Floats, Ints
 from xlnn.data.dataset import Dataset, Rows, Variable
 from xlnn.model import Model
@@ -38,10 +39,10 @@ class _Effort(NamedTuple):
 class Ranked(NamedTuple):
     input: Variable
     share: float
-    """Of all the inputs' rises in MSE."""
+    """Of all the inputs' rises in the mean loss."""
     rise: float
     spread: float
-    """The mean rise in RMSE, and its deviation between shuffles."""
+    """The mean rise in the error, and its deviation between shuffles."""
 
 
 class Curve(NamedTuple):
@@ -59,7 +60,9 @@ class Importance:
     responses: list[Curve]
     """Both with the most important input first."""
     targets: list[str]
-    rmse: float
+    """For classes, their names."""
+    loss: Loss
+    error: float
     """Before any shuffling."""
     rows: str
     """Which rows these are, such as "120 validation rows"."""
@@ -68,9 +71,13 @@ class Importance:
     work: Work
 
     @property
+    def rmse(self) -> float:
+        return math.nan if self.loss.classes else self.error
+
+    @property
     def records(self) -> list[dict[str, str | float]]:
         return [
-            {"Rank": rank, "Input": item.name, "Share": share, "Rise in RMSE": rise, "Spread": spread}
+            {"Rank": rank, "Input": item.name, "Share": share, f"Rise in {self.loss.name}": rise, "Spread": spread}
             for rank, (item, share, rise, spread) in enumerate(self.ranking, 1)
         ]
 
@@ -105,15 +112,16 @@ def importance(
     rows = dataset.rows.take(positions[np.isfinite(model.predict(dataset.x[positions])).all(axis=1)])
     if len(rows) < 2:
         raise Problem("Importance needs at least 2 rows that the model can predict. Add rows, and train again.")
-    units = error_units(dataset)
-    mse = float(_mean(((model.predict(rows.x) - rows.y) / units) ** 2, rows).mean())
-    study = run_study(partial(_shuffled, model, rows, units, seed), range(len(inputs)), settings, progress, "input")
-    errors = {at: its for at, its in study.results if not isinstance(its, Problem)}
+    loss, of_pooling = pooled_loss(dataset)
+    before = float(_mean(loss.of_rows(rows.y, model.predict(rows.x)), rows).mean())
+    study = run_study(partial(_shuffled, model, rows, loss, seed), range(len(inputs)), settings, progress, "input")
+    losses = {at: its for at, its in study.results if not isinstance(its, Problem)}
 
-    rises = {at: max(its.mean() - mse, 0) for at, its in errors.items()}
+    rises = {at: max(its.mean() - before, 0) for at, its in losses.items()}
+    errors = {at: np.array([loss.error(mean) for mean in its]) for at, its in losses.items()}
     total = sum(rises.values()) or 1
     ranks = {
-        at: Ranked(inputs[at], rises[at] / total, np.sqrt(its).mean() - math.sqrt(mse), np.sqrt(its).std(ddof=1))
+        at: Ranked(inputs[at], rises[at] / total, its.mean() - loss.error(before), its.std(ddof=1))
         for at, its in errors.items()
     }
     order = sorted(ranks, key=lambda at: (-ranks[at].share, -ranks[at].rise))
@@ -121,11 +129,12 @@ def importance(
     return Importance(
         [ranks[at] for at in order],
         [_curve(dataset, model, sample, at, effort.curve_points) for at in order[: effort.curves]],
-        [target.name for target in dataset.targets],
-        math.sqrt(mse),
+        list(loss.classes.names if loss.classes else loss.outputs),
+        loss,
+        loss.error(before),
         f"{len(rows):,} {partition} rows",
         _summary([ranks[at] for at in order]),
-        [*notes, *units_notes(dataset), *study.work.notes],
+        [*notes, *of_pooling, *study.work.notes],
         study.work,
     )
 
@@ -180,12 +189,12 @@ def _predicted_with(model: Model, x: Floats, column: int, versions: Iterable[Flo
         yield from np.split(model.predict(changed), len(some))
 
 
-def _shuffled(model: Model, rows: Rows, units: Floats, seed: int, column: int, settings: Settings) -> Floats:
-    """The MSE after each shuffle. Every input gets the same shuffles, so that chance does not come between them."""
+def _shuffled(model: Model, rows: Rows, loss: Loss, seed: int, column: int, settings: Settings) -> Floats:
+    """The mean loss after each shuffle. Every input gets the same shuffles, so that chance favours none."""
     rng = np.random.default_rng([seed, 1])
     shuffles = (rng.permutation(rows.x[:, column]) for _ in range(settings.shuffles))
     predictions = _predicted_with(model, rows.x, column, shuffles)
-    return np.array([_mean(((predicted - rows.y) / units) ** 2, rows).mean() for predicted in predictions])
+    return np.array([_mean(loss.of_rows(rows.y, predicted), rows).mean() for predicted in predictions])
 
 
 def _curve(dataset: Dataset, model: Model, rows: Rows, column: int, points: int) -> Curve:

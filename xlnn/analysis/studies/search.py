@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from xlnn.analysis.studies.study import Work, check_size, open_rows, start_notes, units_notes
+from xlnn.analysis.studies.loss import Loss, pooled_loss
+from xlnn.analysis.studies.study import Work, check_size, open_rows, start_notes
 from xlnn.analysis.studies.topologies import (
     Outcomes,
     RunErrors,
@@ -24,13 +25,13 @@ from xlnn.data.dataset import Dataset
 from xlnn.data.learn_coding import learn_coding
 from xlnn.problems import Problem
 from xlnn.progress import Progress, quiet
-from xlnn.reading.labels import counted
+from xlnn.reading.labels import counted, in_words
 from xlnn.settings import DECLARED, Settings
 from xlnn.settings.kinds import Layers
 from xlnn.settings.studies import OF_THE_AUTOMATIC_MODEL
 
 MOST_ARCHITECTURES = 100
-_FEWEST_RUNS, _ROWS_IN_ALL_RUNS = 3, 90_000
+_RUNS, _FEWEST_RUNS, _ROWS_IN_ALL_RUNS = 15, 3, 90_000
 
 CARRIED = tuple(
     name
@@ -49,6 +50,7 @@ class Search:
     table: pd.DataFrame
     """A row a network, the best first. One that diverged or was not reached has no Rank."""
     ranked_by: str
+    loss: Loss
     carried: Mapping[str, Any]
     """The values of those of CARRIED that the candidates did not take by default."""
     summary: list[str]
@@ -70,13 +72,15 @@ def no_such_rank(rank: int, ranks: int) -> Problem:
 
 def search(dataset: Dataset, settings: Settings, progress: Progress = quiet) -> Search:
     """The test rows play no part."""
-    kind, notes, settings = settings.search, start_notes(settings) + units_notes(dataset), manual_settings(settings)
+    loss, notes = pooled_loss(dataset)
+    kind, notes, settings = settings.search, start_notes(settings) + notes, manual_settings(settings)
     carried = {name: getattr(settings, name) for name in CARRIED if name in settings.given}
-    runs, ranked_by = _runs(dataset, settings), "Validation RMSE"
-    if runs < settings.search_runs and kind != "architectures":
+    affordable = min(max(_ROWS_IN_ALL_RUNS // len(dataset.parts["training"]), _FEWEST_RUNS), _RUNS)
+    runs, ranked_by = settings.search_runs or affordable, f"Validation {loss.name}"
+    if runs < _RUNS and not settings.search_runs and kind != "architectures":
         notes.append(
             f"To save time on so long a table, each network was trained {runs} times, on all the training rows. For a "
-            "steadier ranking, raise search_runs."
+            f"steadier ranking, set search_runs to {_RUNS}."
         )
     if kind == "hidden_neurons":
         sizes: list[tuple[int, ...]] = [(neurons,) for neurons in range(1, settings.max_hidden + 1)]
@@ -97,19 +101,16 @@ def search(dataset: Dataset, settings: Settings, progress: Progress = quiet) -> 
     candidates = [Topology(hidden, tuple(range(len(dataset.inputs)))) for hidden in sizes]
     outcomes, work = compare(dataset, settings, candidates, runs, progress, redraw=kind == "bootstrap")
     judged = _median_performer if kind == "bootstrap" else unstuck
-    rows = [{"Hidden": Layers().show(one.hidden), **typical(judged(each), each)} for one, each in outcomes.items()]
+    rows = [
+        {"Hidden": Layers().show(one.hidden), **typical(judged(each), each, loss)} for one, each in outcomes.items()
+    ]
     table = ranked(pd.DataFrame(rows), ranked_by)
     if kind != "hidden_neurons":
-        table = table.drop(columns=["AICc", "AICc rank"] + ["SBC"] * (ranked_by != "SBC"))
+        table = table.drop(columns=["AICc", "AICc rank"] if ranked_by == "SBC" else ["AICc", "AICc rank", "SBC"])
     notes += _edge_notes(table, settings)
-    return Search(kind, table, ranked_by, carried, _summary(table, ranked_by, work), notes + work.notes, work)
-
-
-def _runs(dataset: Dataset, settings: Settings) -> int:
-    """Of each network."""
-    if "search_runs" in settings.given:
-        return settings.search_runs
-    return min(settings.search_runs, max(_FEWEST_RUNS, _ROWS_IN_ALL_RUNS // len(dataset.parts["training"])))
+    return Search(
+        kind, table, ranked_by, loss, carried, _summary(table, ranked_by, loss, work), notes + work.notes, work
+    )
 
 
 def architectures(coded_inputs: int) -> list[tuple[int, ...]]:
@@ -132,18 +133,22 @@ def ranked(table: pd.DataFrame, by: str, lowest_first: bool = True) -> pd.DataFr
 
 def _median_performer(outcomes: Outcomes) -> list[RunErrors]:
     """The run in the middle by validation error. Failed runs count as the worst."""
-    fits = sorted((fit for fit in outcomes if isinstance(fit, RunErrors)), key=lambda fit: fit.validation_mse)
+    fits = sorted((fit for fit in outcomes if isinstance(fit, RunErrors)), key=lambda fit: fit.validation_loss)
     middle = (len(outcomes) - 1) // 2
     return fits[middle : middle + 1] or fits[-1:]
 
 
-def _summary(table: pd.DataFrame, ranked_by: str, work: Work) -> list[str]:
-    best, by = table.iloc[0], ranked_by if ranked_by == "SBC" else "validation RMSE"
-    first = f"Of {counted(int(table['Rank'].count()), 'network')}, hidden {best['Hidden']} is the best by {by}."
+def _summary(table: pd.DataFrame, ranked_by: str, loss: Loss, work: Work) -> list[str]:
+    best, by = table.iloc[0], ranked_by.replace("Validation", "validation")
+    sentences = [f"Of {counted(int(table['Rank'].count()), 'network')}, hidden {best['Hidden']} is the best by {by}."]
+    if np.isfinite(error := best[f"Validation {loss.name}"]):
+        right = f", and it gives {best['Validation accuracy']:.1%} of them the right class" if loss.classes else ""
+        sentences.append(f"Its error ({loss.name}) on the validation rows is {in_words(error)}{right}.")
     if "AICc rank" in table and table["AICc rank"].count():
         other = table["Hidden"][table["AICc rank"] == 1].iloc[0]
-        first += " AICc agrees." if other == best["Hidden"] else f" AICc, which charges less for size, chooses {other}."
-    return [first, work.sentence]
+        agrees = other == best["Hidden"]
+        sentences.append("AICc agrees." if agrees else f"AICc, which charges less for size, chooses {other}.")
+    return [" ".join(sentences), work.sentence]
 
 
 def _edge_notes(table: pd.DataFrame, settings: Settings) -> list[str]:
@@ -157,6 +162,6 @@ def _edge_notes(table: pd.DataFrame, settings: Settings) -> list[str]:
     if settings.search == "hidden_neurons" and (table["AICc"].isna() & table["SBC"].notna()).any():
         notes.append(
             "Some networks have about as many weights as there are training rows. They can fit any noise, so AICc is "
-            "undefined and SBC flatters them: go by AICc and the validation RMSE, or lower max_hidden."
+            "undefined and SBC flatters them: go by AICc and the validation error, or lower max_hidden."
         )
     return notes

@@ -37,7 +37,7 @@ class Work:
 
     @property
     def sentence(self) -> str:
-        part = f"{self.done:,} of " * (self.done < self.planned)
+        part = f"{self.done:,} of " if self.done < self.planned else ""
         return f"The study took {duration(self.seconds)} for {part}{counted(self.planned, self.noun)}."
 
     @property
@@ -71,22 +71,26 @@ def run_study(
     settings: Settings,
     progress: Progress,
     noun: str = "fit",
+    is_slow: bool = False,
 ) -> Study[Item, Result]:
     """`fit` gets the settings with one worker, and with `max_seconds` as the time that is left.
 
-    The first item runs here, and shows how long the rest will take. It counts even if time ran out during it.
+    The first item counts even if time ran out during it. Unless the fits are known to be slow, it runs here, to show
+    whether the rest are worth starting workers for.
     """
     began = time.time()
     deadline = began + settings.max_seconds
     attempt = partial(_attempt, fit, replace(settings, workers=1), deadline)
     progress(0, f"The study needs {counted(len(items), noun)}")
-    results = [*run_fits(attempt, items[:1], seconds=0, workers=1)]
-    each, interrupted = time.time() - began, False
-    cores = settings.workers or os.cpu_count() or 1
+    results: list[tuple[Result | Problem, bool]] = []
+    seconds, interrupted = math.inf, False
     try:
-        progress(1 / len(items), f"{counted(len(items), noun)}, about {duration(each * len(items) / cores)}")
-        for result in run_fits(attempt, items[1:], seconds=each * (len(items) - 1), workers=settings.workers):
-            if result[1]:
+        if not is_slow:
+            results += run_fits(attempt, items[:1], seconds=0, workers=1)
+            seconds, cores = (time.time() - began) * (len(items) - 1), settings.workers or os.cpu_count() or 1
+            progress(1 / len(items), f"{counted(len(items), noun)}, about {duration(seconds / cores)}")
+        for result in run_fits(attempt, items[len(results) :], seconds=seconds, workers=settings.workers):
+            if result[1] and results:
                 break
             results.append(result)
             left = (time.time() - began) * (len(items) / len(results) - 1)
@@ -94,6 +98,8 @@ def run_study(
                 len(results) / len(items), f"{len(results):,} of {counted(len(items), noun)}, {duration(left)} left"
             )
     except KeyboardInterrupt:
+        if not results:
+            raise
         interrupted = True
     outcomes = [outcome for outcome, _ in results]
     if isinstance(outcomes[0], Problem) and all(isinstance(outcome, Problem) for outcome in outcomes):
@@ -113,14 +119,20 @@ def _attempt(
 
 
 def train_on(
-    dataset: Dataset, settings: Settings, seed: int, rows: Ints, watched: Ints, columns: Sequence[int] | None = None
+    dataset: Dataset,
+    settings: Settings,
+    seed: int,
+    rows: Ints,
+    watched: Ints,
+    columns: Sequence[int] | None = None,
+    method: Callable[[Task], Trained] = train,
 ) -> Trained:
     """From random weights, with the coding learned from `rows` alone. `watched` stand in for the validation rows."""
     columns = list(range(len(dataset.inputs)) if columns is None else columns)
     training, validation = (replace(dataset.rows.take(part), x=dataset.x[part][:, columns]) for part in (rows, watched))
     inputs = tuple(dataset.inputs[column] for column in columns)
     parts = {"validation": validation} if len(watched) else {}
-    trained = train(Task(inputs, dataset.targets, training, settings, seed % 2**32, parts, intervals=False))
+    trained = method(Task(inputs, dataset.targets, training, settings, seed % 2**32, parts, intervals=False))
     if trained.interrupted:
         raise KeyboardInterrupt
     return trained
@@ -137,19 +149,8 @@ def weights_of(dataset: Dataset, rows: Ints) -> Floats:
     return np.ones(len(rows)) if weight is None else weight[rows] / weight.mean()
 
 
-def error_units(dataset: Dataset) -> Floats:
-    """What each target's errors are divided by: 1 for a single target, and for several their training deviations."""
-    spread = dataset.y[dataset.parts["training"]].std(axis=0)
-    return np.where(spread > 0, spread, 1.0) if len(spread) > 1 else np.ones(1)
-
-
-def units_notes(dataset: Dataset) -> list[str]:
-    several = "With several outputs, errors are in standard deviations of each output, and are pooled."
-    return [several] * (len(dataset.targets) > 1)
-
-
 def start_notes(settings: Settings) -> list[str]:
-    return ["A study trains from random weights, so start_from had no effect."] * bool(settings.start_from)
+    return ["A study trains from random weights, so start_from had no effect."] if settings.start_from else []
 
 
 def duration(seconds: float) -> str:

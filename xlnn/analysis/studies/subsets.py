@@ -6,8 +6,9 @@ from itertools import combinations
 
 import pandas as pd
 
+from xlnn.analysis.studies.loss import Loss, pooled_loss
 from xlnn.analysis.studies.search import ranked
-from xlnn.analysis.studies.study import Work, check_size, start_notes, units_notes
+from xlnn.analysis.studies.study import Work, check_size, start_notes
 from xlnn.analysis.studies.topologies import Topology, compare, for_criteria, manual_settings, typical, unstuck
 from xlnn.data.dataset import Dataset
 from xlnn.problems import Problem
@@ -19,6 +20,7 @@ from xlnn.settings import Settings
 @dataclass(frozen=True)
 class Subsets:
     left_out: bool
+    loss: Loss
     table: pd.DataFrame
     """A row a subset, the one that matters most first: the lowest SBC when in, and the highest when out."""
     all_inputs: pd.Series
@@ -39,7 +41,8 @@ def subsets(dataset: Dataset, settings: Settings, progress: Progress = quiet) ->
     check_size(
         (math.comb(count, size) + 1) * settings.subset_runs, "Lower subset_size or subset_runs, or ignore some columns"
     )
-    notes, settings = start_notes(settings) + units_notes(dataset), for_criteria(manual_settings(settings))
+    loss, notes = pooled_loss(dataset)
+    notes, settings = start_notes(settings) + notes, for_criteria(manual_settings(settings))
 
     everything = Topology(settings.hidden, tuple(range(count)))
     candidates = {
@@ -48,7 +51,7 @@ def subsets(dataset: Dataset, settings: Settings, progress: Progress = quiet) ->
     }
     distinct = list(dict.fromkeys([*candidates.values(), everything]))
     outcomes, work = compare(dataset, settings, distinct, settings.subset_runs, progress)
-    figures = {candidate: typical(unstuck(each), each) for candidate, each in outcomes.items()}
+    figures = {candidate: typical(unstuck(each), each, loss) for candidate, each in outcomes.items()}
     rows = [
         {"Inputs": ", ".join(dataset.inputs[at].name for at in chosen), **figures[candidate]}
         for chosen, candidate in candidates.items()
@@ -61,4 +64,4 @@ def subsets(dataset: Dataset, settings: Settings, progress: Progress = quiet) ->
         else f"The best fit from {counted(size, 'input')} is from {first}."
     )
     summary = [verdict if table["Rank"].count() else "No subset was finished.", work.sentence]
-    return Subsets(left_out, table, pd.Series(figures[everything]), summary, notes + work.notes, work)
+    return Subsets(left_out, loss, table, pd.Series(figures[everything]), summary, notes + work.notes, work)

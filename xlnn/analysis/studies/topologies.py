@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xlnn.analysis.studies.study import Work, error_units, open_rows, run_study, train_on, weights_of
+from xlnn.analysis.studies.loss import Loss, pooled_loss
+from xlnn.analysis.studies.study import Work, open_rows, run_study, train_on, weights_of
 from xlnn.arrays import Ints
 from xlnn.data.dataset import Dataset
 from xlnn.data.splits import hold_out
@@ -16,10 +17,10 @@ from xlnn.problems import Problem
 from xlnn.progress import Progress
 from xlnn.reading.labels import listed
 from xlnn.settings import Settings
-from xlnn.training.fit import seed_of
+from xlnn.training.fit import seed_of, train
 from xlnn.training.manual.methods import with_method
 from xlnn.training.manual.start import architecture_for
-from xlnn.training.manual.train import Diverged
+from xlnn.training.manual.train import Diverged, train_manual
 
 # By then Levenberg-Marquardt has told the sizes apart, and further epochs would mostly fit the noise.
 _SHORT_FITS = {"epochs": 30, "min_change": 0.0005}
@@ -32,28 +33,34 @@ class Topology(NamedTuple):
 
 
 class RunErrors(NamedTuple):
-    """`n` counts the training rows' target values. `validation_mse` is NaN without validation rows."""
+    """`n` counts the training rows' output values. The losses are means, and NaN without rows."""
 
     method: str
     n: int
     weights: int
-    sse: float
-    validation_mse: float
+    loss: Loss
+    training_loss: float
+    validation_loss: float
+    validation_accuracy: float
+    """NaN for amounts."""
 
     @property
     def _misfit(self) -> float:
-        return self.n * math.log(max(self.sse / self.n, 1e-300))
+        """−2·ln(likelihood), but for a constant: n·ln(SSE/n), or 2n times the log loss."""
+        return self.n * (2 * self.training_loss if self.loss.classes else math.log(max(self.training_loss, 1e-300)))
 
     @property
     def sbc(self) -> float:
-        """Schwarz's Bayesian criterion: n·ln(SSE/n) + p·ln n."""
+        """Schwarz's Bayesian criterion: the misfit + p·ln n."""
         return self._misfit + self.weights * math.log(self.n)
 
     @property
     def aicc(self) -> float:
-        """The corrected Akaike criterion (Hurvich and Tsai 1989): n·ln(SSE/n) + (n + p) / (1 − (p + 2)/n)."""
+        """The corrected Akaike criterion (Hurvich and Tsai 1989)."""
         n, p = self.n, self.weights
-        return self._misfit + (n + p) / (1 - (p + 2) / n) if p + 2 < n else math.nan
+        if p + 2 >= n:
+            return math.nan
+        return self._misfit + (2 * p * n / (n - p - 1) if self.loss.classes else (n + p) / (1 - (p + 2) / n))
 
 
 Outcomes = list[RunErrors | Problem]
@@ -73,7 +80,7 @@ def shortened(settings: Settings) -> Settings:
 
 
 def for_criteria(settings: Settings) -> Settings:
-    """SBC and AICc charge for every weight, so they are of plain least-squares fits, unless the user says otherwise."""
+    """SBC and AICc charge for every weight, so they are of fits without a penalty, unless the user says otherwise."""
     return replace(shortened(settings), regularization=settings.regularization and "regularization" in settings.given)
 
 
@@ -91,7 +98,7 @@ def compare(
     """
     if not np.ptp(dataset.y[open_rows(dataset)], axis=0).any():
         raise Problem(
-            f"Every network would fit equally well, since {listed(target.name for target in dataset.targets)} never "
+            f"Every network would fit equally well, since {listed(pooled_loss(dataset)[0].outputs)} never "
             "varies. Choose another output, or add rows in which it differs."
         )
     # The first fit's time stands for all, so it is that of a middling candidate.
@@ -109,18 +116,27 @@ def _fit(dataset: Dataset, redraw: bool, item: tuple[Topology, int], settings: S
     seed, settings = seed_of(settings) + run, replace(settings, hidden=hidden)
     rows, held_out = _redrawn(dataset, seed) if redraw else (dataset.parts["training"], dataset.parts["validation"])
     watched = held_out if settings.error_partition == "validation" else held_out[:0]
-    trained = train_on(dataset, settings, seed, rows, watched, columns)
-    squares = [
-        ((trained.model.predict(dataset.x[part][:, columns]) - dataset.y[part]) / error_units(dataset)) ** 2
-        * (weights_of(dataset, part) / weights_of(dataset, part).mean())[:, None]
-        for part in (rows, held_out)
-        if len(part)
-    ]
+    # Calibrating the probabilities would take four more fits, and the criteria are of the network as it was fitted.
+    method = partial(train_manual, is_fold=True) if dataset.classes else train
+    trained, loss = train_on(dataset, settings, seed, rows, watched, columns, method), pooled_loss(dataset)[0]
     weights = architecture_for(settings, len(trained.model.coding.features), len(dataset.targets)).count
-    validation = float(squares[1].mean()) if len(held_out) else math.nan
-    return RunErrors(
-        (trained.settings or settings).method, squares[0].size, weights, float(squares[0].sum()), validation
-    )
+
+    def judged(part: Ints) -> tuple[float, float]:
+        """The mean loss, and the accuracy."""
+        if not len(part):
+            return math.nan, math.nan
+        y, predicted, weight = (
+            dataset.y[part],
+            trained.model.predict(dataset.x[part][:, columns]),
+            weights_of(dataset, part),
+        )
+        accuracy = (
+            np.average(predicted.argmax(axis=1) == y.argmax(axis=1), weights=weight) if loss.classes else math.nan
+        )
+        return float(loss.mean(y, predicted, weight).mean()), float(accuracy)
+
+    used, n = trained.settings or settings, len(rows) * len(loss.outputs)
+    return RunErrors(used.method, n, weights, loss, judged(rows)[0], *judged(held_out))
 
 
 def _redrawn(dataset: Dataset, seed: int) -> tuple[Ints, Ints]:
@@ -132,28 +148,28 @@ def _redrawn(dataset: Dataset, seed: int) -> tuple[Ints, Ints]:
 
 
 def unstuck(outcomes: Outcomes) -> list[RunErrors]:
-    """Without the quarter of the runs, rounded up, that have the highest SSE. Failed runs count as the highest."""
-    fits = sorted((fit for fit in outcomes if isinstance(fit, RunErrors)), key=lambda fit: fit.sse)
+    """Without the quarter of the runs, rounded up, that have the highest loss. Failed runs count as the highest."""
+    fits = sorted((fit for fit in outcomes if isinstance(fit, RunErrors)), key=lambda fit: fit.training_loss)
     return fits[: max(1, len(outcomes) - math.ceil(len(outcomes) / 4))]
 
 
-def typical(fits: Sequence[RunErrors], outcomes: Outcomes) -> dict[str, str | float]:
+def typical(fits: Sequence[RunErrors], outcomes: Outcomes, loss: Loss) -> dict[str, str | float]:
     """A row of a study's table: the medians over `fits`, and what went wrong among all the `outcomes`."""
 
     def median(figures: list[float]) -> float:
         return float(np.median(figures)) if figures else math.nan
 
-    return {
+    figures = {
         "Weights": median([fit.weights for fit in fits]),
         "SBC": median([fit.sbc for fit in fits]),
         "AICc": median([fit.aicc for fit in fits]),
-        "Training SSE": median([fit.sse for fit in fits]),
-        "Training RMSE": median([math.sqrt(fit.sse / fit.n) for fit in fits]),
-        "Validation RMSE": median([math.sqrt(fit.validation_mse) for fit in fits]),
-        "Runs": len(outcomes),
-        "Method": fits[0].method if fits else "",
-        "Note": _remark(outcomes),
+        "Training SSE": median([fit.n * fit.training_loss for fit in fits]),
+        f"Training {loss.name}": median([loss.error(fit.training_loss) for fit in fits]),
+        f"Validation {loss.name}": median([loss.error(fit.validation_loss) for fit in fits]),
+        "Validation accuracy": median([fit.validation_accuracy for fit in fits]),
     }
+    del figures["Training SSE" if loss.classes else "Validation accuracy"]
+    return {**figures, "Runs": len(outcomes), "Method": fits[0].method if fits else "", "Note": _remark(outcomes)}
 
 
 def _remark(outcomes: Outcomes) -> str:

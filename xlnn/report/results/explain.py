@@ -1,17 +1,20 @@
 """NNP_Explain: a waterfall and a sentence for the row that a yellow cell names, and every row's contributions."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from xlnn.analysis.decisions.explain import BASE, Explained, Explainer, output_name
+from xlnn.analysis.decisions.explain import BASE, Explained, Explainer
 from xlnn.analysis.scores import prediction_heading
-from xlnn.analysis.simulation.run import as_cells
+from xlnn.analysis.simulation.columns import as_cells
 from xlnn.arrays import Floats, Ints
 from xlnn.data.dataset import UNKNOWN, Variable
 from xlnn.network.layers import shortened
 from xlnn.reading.dates import date_text
 from xlnn.reading.labels import cell_text
+from xlnn.reading.sheet_values import SheetColumn
 from xlnn.report.render.blocks import (
     Beside,
     Block,
@@ -23,11 +26,13 @@ from xlnn.report.render.blocks import (
     Plain,
     Series,
     Sheet,
+    Stack,
     Table,
     Text,
 )
 from xlnn.report.render.layout import plain
-from xlnn.report.render.looks import GENERAL, amount_format
+from xlnn.report.render.looks import GENERAL, PERCENT, amount_format
+from xlnn.report.results.blocks.details import own_column
 
 _MOST_BARS = 12
 _IN_THE_SENTENCE = 3
@@ -35,33 +40,42 @@ _BLUE, _ORANGE, _GREY = range(3)
 _NO_SUCH_ROW = "That record is not in the table below, or has no prediction. Type another Record ID."
 
 
+class ExplainedRows(NamedTuple):
+    records: Ints
+    labels: Sequence[SheetColumn]
+    classes: Sequence[str]
+    """For each row, the class whose probability is explained. Empty for amounts."""
+    chosen: int
+    """The position of a row that has a prediction."""
+    source: str
+
+
 def explain_sheet(
-    explainer: Explainer, result: Explained, records: Ints, chosen: int, source: str, model_name: str
+    explainer: Explainer, result: Explained, shown: ExplainedRows, model_name: str
 ) -> tuple[Sheet, list[str]]:
-    """Gives each output's sentence too. `chosen` is the position of a row that has a prediction."""
-    inputs, ids = explainer.model.coding.inputs, Column("Record ID", records, "0")
+    """Gives each output's sentence too. For classes, `result` is of one class for each row."""
+    inputs, ids = explainer.model.coding.inputs, Column("Record ID", shown.records, "0")
     cells = [Column(item.name, _shown(item, x), GENERAL) for item, x in zip(inputs, result.x.T, strict=True)]
     rows = Table([ids, *cells, Column("Note", result.notes, style="remark")], "The rows' inputs")
     check = {"validate": "list", "source": f"={rows.ref(0)}", "error_message": "Give a Record ID of the table below."}
-    choice = Table.of_facts(None, {"Record ID": Cell(int(records[chosen]), "0", "input", check)})
-    falls = [
-        _Waterfall(explainer, result, at, rows, choice.ref(1, 0), chosen) for at in range(result.predicted.shape[1])
-    ]
+    choice = Table.of_facts(None, {"Record ID": Cell(int(shown.records[shown.chosen]), "0", "input", check)})
+    falls = [_Waterfall(explainer, result, at, rows, choice.ref(1, 0), shown) for at in range(len(result.parts))]
     how = "exact" if explainer.is_exact else "estimated from a sample, and still add up exactly"
     about = (
-        f"Type the Record ID of any row of {source} into the yellow cell. {BASE} is {explainer.against}. Each input "
-        f"gets its fair share of the way from there to the row's prediction. The shares are Shapley values, and are "
-        f"{how}. They show what the model does, which need not be cause and effect."
+        f"Type the Record ID of any row of {shown.source} into the yellow cell. {BASE} is {explainer.against}. Each "
+        f"input gets its fair share of the way from there to the row's prediction. The shares are Shapley values, and "
+        f"are {how}. They show what the model does, which need not be cause and effect."
     )
-    blocks: list[Block] = [choice]
+    blocks: list[Block] = [Stack([choice, falls[0].labels]) if shown.labels else choice]
     for fall in falls:
         blocks += [
             Text(fall.sentence, "lead", 3 if len(str(fall.sentence.value)) > 200 else 2),
             Beside([fall.steps, fall.chart]),
         ]
-    blocks += [Text(about, "note"), Beside([*(fall.table for fall in falls), rows])]
+    blocks.append(Text(about, "note"))
     chart_data = [table for fall in falls for table in (fall.ranks, fall.bars)]
-    sheet = Sheet(f"{model_name}_Explain", "Why this prediction", blocks, chart_data)
+    details = [Beside([*(fall.table for fall in falls), rows])]
+    sheet = Sheet(f"{model_name}_Explain", "Why this prediction", blocks, chart_data, details=details)
     return sheet, [str(fall.sentence.value) for fall in falls]
 
 
@@ -79,13 +93,23 @@ def _shown(variable: Variable, values: Floats) -> list[Plain]:
 class _Waterfall:
     """One output's tables. All but `table` are formulas of `record`, the yellow cell."""
 
-    def __init__(self, explainer: Explainer, result: Explained, at: int, rows: Table, record: str, chosen: int) -> None:
-        target, parts = explainer.model.targets[at], result.parts[at]
-        self._record, self._chosen, self._rows = record, chosen, rows
-        self._looks = amount_format(target, result.predicted[:, at])
-        self._amounts = amount_format(Variable(target.name), result.predicted[:, at])
-        self._is_date, self._name = target.kind == "date", output_name(target)
-        columns = [rows.columns[0], Column(prediction_heading(self._name), result.predicted[:, at], self._looks)]
+    def __init__(
+        self, explainer: Explainer, result: Explained, at: int, rows: Table, record: str, shown: ExplainedRows
+    ) -> None:
+        target, parts, chosen = explainer.model.targets[at], result.parts[at], shown.chosen
+        self._record, self._chosen, self._rows, self._classes = record, chosen, rows, shown.classes
+        self._is_date, self._name = target.kind == "date", target.name
+        self._labels = [own_column(label, np.arange(len(parts))) for label in shown.labels]
+        columns = [rows.columns[0], *self._labels]
+        if shown.classes:
+            self._looks = self._amounts = PERCENT
+            columns += [Column("Class", shown.classes), Column("Probability", result.predicted[:, at], PERCENT)]
+        else:
+            self._looks = amount_format(target, result.predicted[:, at])
+            self._amounts = amount_format(Variable(target.name), result.predicted[:, at])
+            columns.append(Column(prediction_heading(self._name), result.predicted[:, at], self._looks))
+        self._base_column = len(columns)
+        """Of `table`. The prediction stands before it, and the contributions after it."""
         for heading, values in zip(explainer.headings, parts.T, strict=True):
             columns.append(Column(heading, values, self._looks if heading == BASE else self._amounts))
         self.table = Table(columns, "Contributions")
@@ -95,6 +119,16 @@ class _Waterfall:
         self.steps, self._running = self._steps()
         self.bars, self.chart = self._bars()
         self.sentence = self._sentence()
+
+    @property
+    def labels(self) -> Table:
+        """What the chosen row is known by."""
+        facts = {}
+        for at, column in enumerate(self._labels, 1):
+            cell, value = self._of_the_row(self.table, at), column.values[self._chosen]
+            saved = "" if pd.isna(value) else plain(value)
+            facts[column.heading] = Cell(Formula(f'IFERROR(IF({cell}="","",{cell}),"")', saved), column.format)
+        return Table.of_facts(None, facts)
 
     def _of_the_row(self, table: Table, column: int) -> str:
         return f"INDEX({table.ref(column)},MATCH({self._record},{table.ref(0)},0))"
@@ -106,7 +140,8 @@ class _Waterfall:
             Formula(self._of_the_row(self._rows, at), column.values[self._chosen])  # type: ignore[arg-type]
             for at, column in enumerate(inputs, 1)
         ]
-        parts = [Formula(f"N({self._of_the_row(self.table, at)})", part) for at, part in enumerate(self._parts, 3)]
+        placed = enumerate(self._parts, self._base_column + 1)
+        parts = [Formula(f"N({self._of_the_row(self.table, at)})", part) for at, part in placed]
         ranks = Column("Rank", np.argsort(self._order) + 1, "0")
         table = Table(
             [
@@ -140,7 +175,7 @@ class _Waterfall:
         totals = Column("Running total", [], self._looks)
         table = Table(
             [
-                Column("Step", [*labels, Cell("Prediction", style="strong")]),
+                Column("Step", [*labels, Cell("Probability" if self._classes else "Prediction", style="strong")]),
                 Column("Value", [None, *values, *[None] * (len(parts) - count), Cell(None, style="strong")], GENERAL),
                 Column(
                     "Contribution", [None, *parts, Cell(None, style="strong")], f"+{self._amounts};-{self._amounts}"
@@ -150,9 +185,9 @@ class _Waterfall:
         )
         table.columns[1].align = "right"
         totals.values = [
-            Formula(self._of_the_row(self.table, 2), running[0]),
+            Formula(self._of_the_row(self.table, self._base_column), running[0]),
             *(Formula(f"N({table.ref(3, at)})+{table.ref(2, at + 1)}", value) for at, value in enumerate(running[1:])),
-            Cell(Formula(self._of_the_row(self.table, 1), self._predicted), style="strong"),
+            Cell(Formula(self._of_the_row(self.table, self._base_column - 1), self._predicted), style="strong"),
         ]
         return table, running
 
@@ -192,11 +227,13 @@ class _Waterfall:
 
     def _sentence(self) -> Formula:
         """FIXED writes a number with the user's own separators, which a format in TEXT would not."""
-        steps, decimals = self.steps, len(self._amounts.partition(".")[2].partition("E")[0])
+        steps, decimals = self.steps, len(self._amounts.partition(".")[2].partition("E")[0].rstrip("%"))
         if "E" in self._amounts:
             decimals = max(0, 3 - int(np.log10(np.abs(self._running).max() or 1)))
 
         def number(formula: str, value: float) -> Formula:
+            if self._classes:
+                formula, value = f"100*{formula}", 100 * value
             return Formula(f"FIXED({formula},{decimals})", f"{value:,.{decimals}f}")
 
         def signed(formula: str, value: float, up: str, down: str) -> Formula:
@@ -210,12 +247,16 @@ class _Waterfall:
         record = Formula(self._of_the_row(self.table, 0), str(self.table.columns[0].values[self._chosen]))
         name = Formula('"' + self._name[:100].replace('"', '""') + '"', self._name[:100])
         pieces: list[str | Formula] = ["For record ", record, ", the predicted ", name, " is "]
+        sign, unit = ("%", " points ") if self._classes else ("", " days " if self._is_date else " ")
+        if self._classes:
+            which = Formula(self._of_the_row(self.table, self._base_column - 2), self._classes[self._chosen])
+            pieces[2:] = [", the probability of ", name, " being ", which, " is "]
         if not self._is_date:
-            pieces += [number(predicted, self._predicted), ", which is "]
-        pieces += [number(f"ABS({gap})", abs(self._predicted - self._base)), " days " if self._is_date else " "]
+            pieces += [number(predicted, self._predicted), f"{sign}, which is "]
+        pieces += [number(f"ABS({gap})", abs(self._predicted - self._base)), unit]
         pieces += [signed(gap, self._predicted - self._base, "above", "below"), " the usual"]
         if not self._is_date:
-            pieces += [" ", number(steps.ref(3, 0), self._base)]
+            pieces += [" ", number(steps.ref(3, 0), self._base), sign]
         leaders = self._parts[self._order[:_IN_THE_SENTENCE]]
         for at, part in enumerate(leaders, 1):
             pieces.append(": " if at == 1 else ", " if at < len(leaders) else " and ")

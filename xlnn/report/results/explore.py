@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from xlnn.analysis.studies.explore import Exploration
-from xlnn.report.render.blocks import Block, Cell, Chart, Column, Options, Series, Sheet, Table, Text
+from xlnn.report.render.blocks import Block, Cell, Chart, Column, Fold, Options, Series, Sheet, Table, Text
 from xlnn.report.render.looks import DATE, GENERAL, number_format
 from xlnn.report.results.blocks.studies import MOST_CHARTS, SMALL_CHART_PIXELS, bullets, chart_grid, opening, table_of
 
@@ -20,7 +20,10 @@ _HEAT = {"type": "3_color_scale"} | {
 
 def explore_sheet(result: Exploration, model_name: str) -> Sheet:
     advice = result.advice or ["No input is strongly skewed or redundant."]
-    blocks: list[Block] = [*opening(result.summary), _variables(result.variables), *bullets("Advice", advice)]
+    blocks: list[Block] = [*opening(result.summary), *bullets("Advice", advice), _variables(result.variables)]
+    if len(result.classes):
+        title = f"How much each input alone says about {result.variables.index[0]}, from 0 to 1"
+        blocks.append(table_of(result.classes, title, {"Strength": "0.00", "p-value": _P_FORMAT}))
     rules: list[tuple[str, Options]] = []
     mapped = _mapped(result)
     r, p = result.correlations.loc[mapped, mapped], result.p_values.loc[mapped, mapped]
@@ -41,10 +44,12 @@ def explore_sheet(result: Exploration, model_name: str) -> Sheet:
     filled = [name for name, counts in result.distributions.items() if len(counts)]
     charts = [_distribution(result, name, chart_data) for name in filled[:MOST_CHARTS]]
     blocks += [Text("Distributions", "section"), *chart_grid(charts, len(filled))]
+    blocks += bullets("Notes", result.notes)
     if len(mapped) > 1:
         columns = [Column(name, p[name].to_numpy(), _P_FORMAT) for name in mapped]
-        blocks.append(Table([Column("Variable", mapped, style="label"), *columns], "p-values of the correlations"))
-    blocks += bullets("Notes", result.notes)
+        blocks.append(
+            Fold("p-values of the correlations", [Table([Column("Variable", mapped, style="label"), *columns])])
+        )
     return Sheet(f"{model_name}_Explore", "The data, explored", blocks, chart_data, rules=rules)
 
 

@@ -8,13 +8,13 @@ from xlnn.analysis.studies.search import CARRIED, Search
 from xlnn.problems import Problem
 from xlnn.reading.grid import Grid
 from xlnn.report.render.blocks import Block, Cell, Chart, Charts, Series, Sheet, Table, Text
-from xlnn.report.render.looks import GENERAL
+from xlnn.report.render.looks import GENERAL, PERCENT
 from xlnn.report.results.blocks.studies import bullets, opening, table_of
 from xlnn.settings import DECLARED, parse
 
-CRITERIA_FORMATS = {"SBC": "#,##0.0", "AICc": "#,##0.0", "Weights": "#,##0"}
+CRITERIA_FORMATS = {"SBC": "#,##0.0", "AICc": "#,##0.0", "Weights": "#,##0", "Validation accuracy": PERCENT}
 CRITERIA = (
-    "SBC and AICc weigh the training error against the number of weights: lower is better. Each figure is the median "
+    "SBC and AICc are the training error with a charge for each weight: lower is better. Each figure is the median "
     "of the runs, without the quarter that fitted worst."
 )
 
@@ -60,9 +60,9 @@ def _charts(result: Search) -> tuple[Charts, list[Table]]:
     by_neurons, done = result.kind == "hidden_neurons", result.table.dropna(subset="Rank")
     size = "Hidden neurons" if by_neurons else "Weights"
     done = done.assign(**{size: done["Hidden"].astype(int)}) if by_neurons else done
-    figures = [
-        name for name in ("Training RMSE", "Validation RMSE", "SBC", "AICc") if name in done and done[name].count()
-    ]
+    errors = [name for name in (f"Training {result.loss.name}", f"Validation {result.loss.name}") if done[name].count()]
+    criteria = [name for name in ("SBC", "AICc") if name in done and done[name].count()]
+    figures = errors + criteria
     points = table_of(done.sort_values(size)[[size, *figures]], "Chart data")
     for column in points.columns:
         column.gap = None
@@ -74,16 +74,15 @@ def _charts(result: Search) -> tuple[Charts, list[Table]]:
             Series(name, points.ref(0), points.ref(1 + figures.index(name)), look, colour)
             for colour, name in enumerate(names)
         ]
-        series += [Series("The best", best.ref(0), best.ref(1), "mark", 3)] * (result.ranked_by in names)
+        if result.ranked_by in names:
+            series.append(Series("The best", best.ref(0), best.ref(1), "mark", 3))
         steps = {"major_unit": 1} if done[size].max() <= 20 else {}
-        width = 480 if "SBC" in figures else 972
+        width = 480 if criteria else 972
         return Chart("scatter", title, series, size, y_title, steps, {"crossing": "min"}, width)
 
-    charts = [chart("Error against size", [name for name in figures if "RMSE" in name], "RMSE")]
-    if "SBC" in figures:
-        charts.append(
-            chart("Error with a charge for size", [name for name in figures if "RMSE" not in name], "Criterion")
-        )
+    charts = [chart("Error against size", errors, result.loss.heading)]
+    if criteria:
+        charts.append(chart("Error with a charge for size", criteria, "Criterion"))
     return Charts(charts), [points, best]
 
 

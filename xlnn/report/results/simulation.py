@@ -1,23 +1,43 @@
 """The simulation sheet: frequency charts, statistics, a check of the synthetic columns, and the synthetic rows."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from xlnn.analysis.expression.cells import CellError, Value
 from xlnn.analysis.expression.parsed import Place
+from xlnn.analysis.scores import probability_heading
 from xlnn.analysis.simulation.closeness import Closeness
-from xlnn.analysis.simulation.run import Computed, Simulation, as_cells
-from xlnn.analysis.six_sigma import limits_of
+from xlnn.analysis.simulation.columns import ResultColumn, as_cells
+from xlnn.analysis.simulation.run import Computed, Simulation
+from xlnn.analysis.six_sigma import Limits, limits_of
+from xlnn.analysis.statistics import percentiles
 from xlnn.arrays import Floats
 from xlnn.data.dataset import Variable
-from xlnn.report.render.blocks import Beside, Block, Cell, Charts, Column, Error, Formula, Plain, Sheet, Table, Text
+from xlnn.output_kind import Classes
+from xlnn.reading.grid import Grid
+from xlnn.reading.labels import counted, in_words, listed, quoted
+from xlnn.report.render.blocks import (
+    Beside,
+    Block,
+    Cell,
+    Charts,
+    Column,
+    Error,
+    Fold,
+    Formula,
+    Plain,
+    Sheet,
+    Table,
+    Text,
+)
 from xlnn.report.render.layout import plain
-from xlnn.report.render.looks import GENERAL, amount_format, date_format, number_format
+from xlnn.report.render.looks import GENERAL, PERCENT, amount_format, date_format, number_format
 from xlnn.report.results.blocks.frequency import CHART_ROWS, Frequencies, Sample
 from xlnn.report.results.blocks.six_sigma import Earlier, limit_cells
 from xlnn.report.results.blocks.statistics import statistics_blocks
+from xlnn.report.results.blocks.studies import opening, spelling
 from xlnn.settings import Settings
 
 _EXTREMES = 5
@@ -27,14 +47,11 @@ _LABELS = ("Expression value", "With error")
 
 def simulation_sheet(simulation: Simulation, settings: Settings, earlier: Earlier) -> Sheet:
     name = f"{settings.model}_Simulation"
-    before = earlier(name)
     columns = [
         _input_column(variable, values) for variable, values in zip(simulation.inputs, simulation.x.T, strict=True)
     ]
-    columns += [Column(heading, x, amount_format(target, x), gap=None) for heading, target, x in simulation.results]
+    columns += [_result_column(result, simulation.classes) for result in simulation.results]
     rows = Table(columns, "Synthetic rows")
-    blocks: list[Block] = [Text(_introduction(simulation, settings), "note")]
-    blocks += [Text(note, "warning") for note in simulation.notes]
     totals, expression = [], []
     for computed, label in zip(simulation.computed, _LABELS, strict=False):
         totals.append(Table([], f"Parts of the {computed.heading.lower()} that are the same in every row"))
@@ -44,57 +61,150 @@ def simulation_sheet(simulation: Simulation, settings: Settings, earlier: Earlie
         elif computed.result.left_because:
             expression.append(Sample(label, rows.ref(len(columns) - 1)))
 
-    chart_data: list[Table] = []
-    for at, target in enumerate(simulation.targets):
-        samples = _samples(simulation, at)
-        statistics, percentiles = statistics_blocks(
-            samples + expression, limit_cells(target.name, limits_of(settings), before)
-        )
-        chart_data.append(percentiles)
-        # Excel's drop-downs hold 255 characters, which is too few for every pair of five series.
-        charts = [(f"Frequency of {target.name}", samples + expression[:1], "Outcome and Predicted")]
-        if expression and at == 0:
-            charts.append(("Frequency of the expression", expression, " and ".join(one.label for one in expression)))
-        for title, its_samples, start in charts:
-            frequencies = Frequencies(its_samples)
-            controls, chart, data = frequencies.steered(title, start)
-            blocks.append(Beside([controls, Charts([chart], CHART_ROWS)]))
-            chart_data += [*frequencies.chart_data, *data]
-        blocks.append(statistics)
-    blocks += [_extremes_table(simulation, columns), _closeness_table(simulation.closeness, simulation.inputs)]
-    blocks += [*(table for table in totals if table.columns), rows]
-    return Sheet(name, "Simulation", blocks, chart_data)
+    page = _Page(limits_of(settings), earlier(name))
+    page.blocks += [*opening(simulation_summary(simulation)), *(Text(note, "warning") for note in simulation.notes)]
+    if simulation.classes:
+        page.blocks.append(_class_shares(simulation, simulation.classes))
+        page.add_frequencies(*_probability_samples(simulation, simulation.classes), "Predicted")
+        page.add_expression(expression)
+        if expression:
+            page.add_statistics("the expression", expression)
+    else:
+        for at, target in enumerate(simulation.targets):
+            samples = _samples(simulation, at)
+            # Excel's drop-downs hold 255 characters, which is too few for every pair of five series.
+            page.add_frequencies(f"Frequency of {target.name}", samples + expression[:1], "Outcome and Predicted")
+            if at == 0:
+                page.add_expression(expression)
+            page.add_statistics(target.name, samples + expression)
+    made: list[Block] = [
+        Text(_method(simulation, settings), "note"),
+        _closeness_table(simulation.closeness, simulation.inputs),
+    ]
+    blocks = [*page.blocks, Text(_key(simulation), "note"), _extremes_table(simulation, columns)]
+    blocks.append(Fold("How the synthetic rows were made", made))
+    details = [*(table for table in totals if table.columns), rows]
+    return Sheet(name, "Simulation", blocks, page.chart_data, details=details)
+
+
+def simulation_summary(simulation: Simulation) -> list[str]:
+    """What can be expected of each output, and of the expression."""
+    cases = f"In {counted(len(simulation.x), 'simulated case')} like yours"
+    if classes := simulation.classes:
+        shares = simulation.class_shares["outcome"]
+        named = (f"{quoted(classes.names[at])} in {shares[at]:.1%}" for at in np.argsort(-shares, kind="stable"))
+        sentences = [f"{cases}, {simulation.targets[0].name} is {listed(named, 6)}."]
+    else:
+        pairs = zip(simulation.targets, simulation.outcomes.T, strict=True)
+        sentences = [f"{cases}, {target.name} {_expected(x, spelling(target))}." for target, x in pairs]
+    if simulation.computed and (numbers := simulation.computed[-1].numbers) is not None:
+        sentences.append(f"The expression {_expected(numbers, in_words)}.")
+    return sentences
+
+
+def _expected(values: Floats, say: Callable[[float], str]) -> str:
+    known = values[np.isfinite(values)]
+    if np.isin(known, (0, 1)).all():
+        return f"is 1 (true) in {known.mean():.1%} of them"
+    low, high = percentiles(known, percents=(5, 95)).tolist()
+    return f"averages {say(known.mean())}. Nine in ten lie between {say(low)} and {say(high)}"
+
+
+@dataclass
+class _Page:
+    """Gathers the charts and statistics, with the tables that feed them."""
+
+    limits: Limits
+    earlier: Grid | None
+    blocks: list[Block] = field(default_factory=list)
+    chart_data: list[Table] = field(default_factory=list)
+
+    def add_frequencies(self, title: str, samples: Sequence[Sample], start: str) -> None:
+        frequencies = Frequencies(samples)
+        controls, chart, data = frequencies.steered(title, start)
+        self.blocks.append(Beside([controls, Charts([chart], CHART_ROWS)]))
+        self.chart_data += [*frequencies.chart_data, *data]
+
+    def add_expression(self, samples: Sequence[Sample]) -> None:
+        if samples:
+            self.add_frequencies("Frequency of the expression", samples, " and ".join(one.label for one in samples))
+
+    def add_statistics(self, name: str, samples: Sequence[Sample]) -> None:
+        limits = limit_cells(name, self.limits, self.earlier)
+        statistics, every_percentile = statistics_blocks(samples, limits)
+        self.blocks.append(Fold(f"Statistics, percentiles and limits of {name}", [statistics], limits.has_one))
+        self.chart_data.append(every_percentile)
+
+
+def _class_shares(simulation: Simulation, classes: Classes) -> Block:
+    """Each class's share of the rows and the spread of its probability, beside a chart."""
+    shares, known = simulation.class_shares, simulation.predicted[np.isfinite(simulation.predicted[:, 0])]
+    spread = np.array([percentiles(p, percents=(5, 50, 95)) for p in known.T]).T
+    figures = {kind.title(): values for kind, values in shares.items()}
+    figures |= dict(zip(("Probability, 5%", "Median", "95%"), spread, strict=True))
+    columns = [Column(heading, values, PERCENT) for heading, values in figures.items()]
+    return Table([Column("Class", classes.names, style="label"), *columns], "Share of each class, and its probability")
+
+
+def _probability_samples(simulation: Simulation, classes: Classes) -> tuple[str, list[Sample]]:
+    """With a title. They are of the class of interest or, among more than two, of each row's likeliest class."""
+    series = [
+        ("Predicted", simulation.predicted, None),
+        ("Training", simulation.training_predicted, simulation.training.weight),
+    ]
+    if len(classes.names) == 2:
+        samples = [_sample(label, p[:, classes.of_interest], weight) for label, p, weight in series]
+        return probability_heading(classes.names[classes.of_interest]), samples
+    return "Probability of the likeliest class", [_sample(label, p.max(axis=1), weight) for label, p, weight in series]
 
 
 def _samples(simulation: Simulation, at: int) -> list[Sample]:
     """Of the target at this position."""
-    series = [
-        ("Outcome", simulation.outcomes[:, at], None),
-        ("Predicted", simulation.predicted[:, at], None),
-        ("Training", simulation.training_predicted[:, at], simulation.training.weight),
-    ]
     is_date = simulation.targets[at].kind == "date"
     return [
-        Sample(label, x[np.isfinite(x)], is_date, None if weight is None else weight[np.isfinite(x)])
-        for label, x, weight in series
+        _sample("Outcome", simulation.outcomes[:, at], None, is_date),
+        _sample("Predicted", simulation.predicted[:, at], None, is_date),
+        _sample("Training", simulation.training_predicted[:, at], simulation.training.weight, is_date),
     ]
 
 
-def _introduction(simulation: Simulation, settings: Settings) -> str:
+def _sample(label: str, x: Floats, weight: Floats | None, is_date: bool = False) -> Sample:
+    return Sample(label, x[np.isfinite(x)], is_date, None if weight is None else weight[np.isfinite(x)])
+
+
+def _key(simulation: Simulation) -> str:
+    if simulation.classes:
+        text = (
+            "Outcome is a class drawn by each synthetic row's probabilities: plan by it. Predicted is the likeliest "
+            "class, which makes rare classes look rarer. Training is of your own rows."
+        )
+    else:
+        text = (
+            "Predicted is the model's prediction for the synthetic rows, and Training its prediction for your own. "
+            "Outcome adds the model's own error to Predicted: judge risk by Outcome."
+        )
+    if len(simulation.computed) > 1:
+        text += f" The series {_LABELS[1]} is the expression, worked out on the outcomes."
+    return f"{text} Expression is {simulation.computed[0].expression.text}" if simulation.computed else text
+
+
+def _method(simulation: Simulation, settings: Settings) -> str:
     dependence = {"rank": "their rank correlations", "none": "no correlation"}.get(
         settings.correlation, f"a {settings.correlation.title()} copula"
     )
     sampling = {"latin_hypercube": "Latin hypercube", "monte_carlo": "Monte Carlo", "sobol": "Sobol"}[settings.sampling]
     weighted = "" if simulation.training.weight is None else "weighted "
-    text = (
+    return (
         f"{len(simulation.x):,} synthetic rows like the {len(simulation.training):,} {weighted}training rows, with "
-        f"{dependence}, by {sampling} sampling from seed {settings.simulate_seed}. Predicted is the model's prediction "
-        "for the synthetic rows, and Training its prediction for the training rows. Outcome adds the model's own error "
-        "to Predicted: judge risk by Outcome."
+        f"{dependence}, by {sampling} sampling from seed {settings.simulate_seed}."
     )
-    if len(simulation.computed) > 1:
-        text += f" The series {_LABELS[1]} is the expression, worked out on the outcomes."
-    return f"{text} Expression is {simulation.computed[0].expression.text}" if simulation.computed else text
+
+
+def _result_column(result: ResultColumn, classes: Classes | None) -> Column:
+    heading, variable, values = result
+    if variable.kind == "category":
+        return Column(heading, as_cells(variable, values), GENERAL, gap=None)
+    return Column(heading, values, PERCENT if classes else amount_format(variable, values), gap=None)
 
 
 def _input_column(variable: Variable, values: Floats) -> Column:
@@ -142,8 +252,16 @@ def _saved(values: Sequence[Value], count: int) -> list[Plain]:
 def _extremes_table(simulation: Simulation, columns: Sequence[Column]) -> Table:
     """The rows with the highest and the lowest result, turned on their side. `columns` are the synthetic rows."""
     inputs, targets = simulation.inputs, simulation.targets
-    labels = {at: f"Predicted {item.name}" for at, item in reversed(list(enumerate(targets, len(inputs))))}
-    by, ranked = labels[len(inputs)], simulation.predicted[:, 0]
+    if classes := simulation.classes:
+        by, ranked = (
+            f"the probability of {quoted(classes.names[classes.of_interest])}",
+            simulation.predicted[:, classes.of_interest],
+        )
+        # The probabilities follow the prediction and the outcome.
+        labels = {len(inputs) + 2 + classes.of_interest: "Probability", len(inputs): f"Predicted {targets[0].name}"}
+    else:
+        labels = {at: f"Predicted {item.name}" for at, item in reversed(list(enumerate(targets, len(inputs))))}
+        by, ranked = labels[len(inputs)], simulation.predicted[:, 0]
     if simulation.computed and (numbers := simulation.computed[0].numbers) is not None:
         labels = {len(inputs) + len(simulation.results): _LABELS[0]} | labels
         by, ranked = "the expression", numbers

@@ -18,7 +18,8 @@ def subsets_preface(subsets: Subsets) -> Preface:
     chart_data: list[Table] = []
     done = subsets.table.dropna(subset="Rank")[:MOST_BARS]
     if len(done):
-        chart_data.append(table_of(done[["Inputs", "Training RMSE"]], "Chart data: subsets"))
-        what = "Training RMSE " + ("without these inputs" if subsets.left_out else "from these inputs alone")
+        error = f"Training {subsets.loss.name}"
+        chart_data.append(table_of(done[["Inputs", error]], "Chart data: subsets"))
+        what = f"{error} without these inputs" if subsets.left_out else f"{error} from these inputs alone"
         blocks.insert(0, bars(chart_data[-1], 0, 1, what, GENERAL, 972))
     return Preface(subsets.summary, blocks, chart_data)

@@ -1,8 +1,11 @@
 """The blocks that the sheets of all studies have."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from xlnn.data.dataset import Variable
+from xlnn.reading.dates import date_text
+from xlnn.reading.labels import in_words
 from xlnn.report.render.blocks import Block, Cell, Chart, Charts, Column, Table, Text
 
 if TYPE_CHECKING:
@@ -16,6 +19,11 @@ SMALL_CHART_PIXELS = 316
 def opening(summary: Sequence[str]) -> list[Block]:
     """Always two rows, so that the table under them keeps its address from run to run."""
     return [Text(summary[0], "lead"), Text(" ".join(summary[1:]))]
+
+
+def spelling(target: Variable) -> Callable[[float], str]:
+    """What writes the target's values in a sentence."""
+    return (lambda day: date_text(round(day))) if target.kind == "date" else in_words
 
 
 def bullets(title: str, sentences: Sequence[str]) -> list[Block]:
