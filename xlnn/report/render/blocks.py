@@ -183,6 +183,8 @@ class Fold:
     title: str
     blocks: Sequence["Block"]
     is_open: bool = False
+    style: str = "section"
+    """Of the title."""
 
 
 Block = Table | Text | Charts | Beside | Stack | Fold

@@ -170,7 +170,9 @@ class Layout:
                     its_bottom, right = self._place(part, top, left)
                     bottom, left = max(bottom, its_bottom), right + 1
             case Fold():
-                bottom, right = self._place(Stack([Text(block.title, "section"), *block.blocks]), top, left)
+                bottom, right = self._place(
+                    Stack(block.blocks), self._place(Text(block.title, block.style), top, left)[0], left
+                )
                 # The empty row below goes with it, so that closed folds are a list of titles.
                 self.folds.append(PlacedFold(range(top + 1, bottom + 1), block.is_open))
                 return bottom + 1, right

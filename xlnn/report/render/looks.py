@@ -19,6 +19,7 @@ STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 18, "font_color": NAVY, "valign": "vcenter"},
     "link": {"font_color": PALETTE[0], "underline": 1, "font_size": 10},
     "section": {"bold": True, "font_size": 13, "font_color": NAVY},
+    "fold": {**_LINED, "font_color": NAVY, "bg_color": "#E3EEFB"},
     "lead": {"font_size": 13, "text_wrap": True},
     "text": {"text_wrap": True},
     "note": {"font_color": GREY, "font_size": 10, "text_wrap": True},
@@ -33,6 +34,7 @@ STYLES: dict[str, dict[str, Any]] = {
     "remark": {**_LINED, "font_color": "#9A3412", "font_size": 10},
     "answer": {"bold": True, "font_size": 14, "font_color": "#FFFFFF", "bg_color": NAVY, "text_wrap": True},
     "muted": {**_LINED, "font_color": GREY},
+    "aside": {**_LINED, "font_color": GREY, "font_size": 10, "text_wrap": True},
     "input": {"bg_color": "#FFF9E5", "border": 1, "border_color": "#E5CF8B", "align": "left", "locked": False},
 }
 ALIGNMENTS: dict[str | None, dict[str, Any]] = {
@@ -98,7 +100,7 @@ def shown_length(number: float, looks: str) -> int:
 
 
 def is_date(looks: str) -> bool:
-    return looks.startswith(DATE)
+    return "yyyy" in looks
 
 
 def round_span(low: float, high: float, most_steps: int = 7) -> dict[str, float]:

@@ -23,13 +23,25 @@ PER_COLUMN = {"coding": slice(2, 5), "bounds": slice(5, 7)}
 """The settings that have their values in the table of columns, and under which of its headings."""
 SETTING_HEADINGS = ("Setting", "Value", "Default", "What it does")
 VALUE = SETTING_HEADINGS[1]
-COLUMNS_TITLE, HINTS_TITLE, NOTES_TITLE = "Data: columns", "Expression hints", "Your notes"
+COLUMNS_TITLE, MAIN_TITLE = "What each column is for", "Main choices"
+MORE_TITLE = "More settings, which can all stay as they are. To open a group, click its + in the left margin."
+HINTS_TITLE, NOTES_TITLE = "Expression hints", "Your notes"
 TITLES = {
-    item.group: f"Parameters: {item.group.lower()}" if item.group in ("Network", "Training", "Stopping") else item.group
-    for item in DECLARED.values()
+    "Data": "Data: where the table is, how it is read, and how its rows are split",
+    "Scoring": "Scoring: which results to show, and limits for the output",
+    "Simulation": "Simulation: made-up rows that resemble yours",
+    "Explain": "Explain: why a row gets its prediction",
+    "Optimize": "Optimize: the inputs that give the best prediction",
+    "Importance": "Importance: which inputs matter",
+    "Cross-validation": "Cross-validation: a steadier measure of the error",
+    "Search": "Search: networks of many sizes",
+    "Network": "Network: the method, and a network of your own design",
+    "Training": "Training: how a network of your own design learns",
+    "Stopping": "Stopping: when training ends",
 }
+"""Of the groups of settings, in the sheet's order."""
 
-_CELL_OF_THE_TABLES = re.compile(r"(?<![\w.!:$])\$?[A-I](\$?\d+\b(?![(!])|:\$?[A-Z])")
+_CELL_OF_THE_TABLES = re.compile(r"(?<![\w.!:$])\$?[A-J](\$?\d+\b(?![(!])|:\$?[A-Z])")
 
 
 @dataclass(frozen=True)

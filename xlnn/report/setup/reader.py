@@ -21,6 +21,8 @@ from xlnn.report.setup.contents import (
     FORMAT,
     FORMAT_LABEL,
     HINTS_TITLE,
+    MAIN_TITLE,
+    MORE_TITLE,
     NOTES_TITLE,
     PER_COLUMN,
     ROLES,
@@ -41,7 +43,9 @@ _ROLE_WORDS: dict[str, Role] = {
     "ignore": "ignored",
     "inputs": "input",
 }
-_TITLES = {as_word(title) for title in (COLUMNS_TITLE, *TITLES.values())}
+_EARLIER_TITLES = ("Data: columns", "Parameters: network", "Parameters: training", "Parameters: stopping", "Output")
+_TITLES = {as_word(title) for title in (COLUMNS_TITLE, MAIN_TITLE, *TITLES.values(), *TITLES, *_EARLIER_TITLES)}
+"""Earlier releases wrote a group's name alone, or one of _EARLIER_TITLES."""
 _LINKS = {as_word(label) for label in RESULTS.values()}
 """Some links are spelled as settings are, such as Search."""
 _PARTS = {as_word(HINTS_TITLE): "hints", as_word(NOTES_TITLE): "notes"}
@@ -80,7 +84,7 @@ class _Reader:
             self.row, filled = row, [word for word in words if word]
             if not filled or (part not in ("columns", "notes") and filled[0] == as_word(FORMAT_LABEL)):
                 continue
-            if part == "top" and _LINKS.issuperset(filled):
+            if filled == [as_word(MORE_TITLE)] or (part == "top" and _LINKS.issuperset(filled)):
                 continue
             if self._headings(words, COLUMN_HEADINGS):
                 seen.add(part := "columns")

@@ -11,11 +11,12 @@ import numpy as np
 
 from xlnn.analysis.expression.parsed import HINTS, reference
 from xlnn.data.names import DIRECTIONS
+from xlnn.data.roles import Role
 from xlnn.reading.cells import GAPS
 from xlnn.reading.dates import date_text
 from xlnn.reading.labels import counted, in_words, listed
 from xlnn.reading.table import DataTable
-from xlnn.report.render.blocks import Block, Cell, Column, Formula, Options, Plain, Sheet, Table, Text
+from xlnn.report.render.blocks import Block, Cell, Column, Fold, Formula, Options, Plain, Sheet, Table, Text
 from xlnn.report.render.looks import GENERAL
 from xlnn.report.setup.contents import (
     COLUMN_HEADINGS,
@@ -24,12 +25,15 @@ from xlnn.report.setup.contents import (
     FORMAT,
     FORMAT_LABEL,
     HINTS_TITLE,
+    MAIN_TITLE,
     MODEL_CELL,
+    MORE_TITLE,
     NOTES_TITLE,
     PER_COLUMN,
     ROLES,
     SETTING_HEADINGS,
     TITLES,
+    VALUE,
     WRITTEN_FOR_LABEL,
     Setup,
     filled_in,
@@ -38,59 +42,96 @@ from xlnn.settings import DECLARED, Settings, default
 from xlnn.settings.declare import When
 from xlnn.settings.kinds import Choice, Kind, Number, PerColumn, Share
 
+OUTPUT_ROLES = ("output", "classes")
+_MAIN = ("effort", "partition", "interval_level", "new_data", "refit", "model")
+"""The settings that are not folded away."""
+_FOUND_BY_SET_UP = ("sheet", "range")
+_MOST_COLUMNS_FIRST = 12
+"""More would push the main choices off the first screen, so these then come first."""
 _GUIDE = (
-    "Only the roles need a look: an input is an amount, and categorical is a label, such as a town or a code.",
-    "The time says when a row happened, the group whom or what it is about, and the weight how much it counts.",
-    "Yellow cells are yours to change. An empty one takes its default, and a grey one has no effect now.",
-    "Coding can give a column a scale of its own, from Low to High. Simulate from and to bound its synthetic values. "
-    "Direction makes the prediction only rise, or only fall, as that input grows.",
+    "Yellow cells are yours to change: an empty one takes its default, and a grey one has no effect now. "
+    "Choose categorical for numbers that are only codes, and classes to predict such numbers. "
+    "Further right, Direction makes the prediction only rise, or only fall, as an input grows."
 )
+_MEANINGS: dict[Role, str] = {
+    "output": "Predict",
+    "classes": "Predict the class in",
+    "input": "Use the amount",
+    "categorical": "Use the label",
+    "time": "When it happened",
+    "group": "Whom or what it is about",
+    "weight": "How much a row counts",
+    "partition": "Train, validate or test",
+    "ignored": "Leave out",
+}
 _INPUT_ROLES = ("input", "categorical", "time", "group")
 _NO_COLUMNS = "Paste your table on its sheet, and press Set Up to list its columns here."
 _NO_OUTPUT = "Choose output as the role of the column to predict."
 _READY = "Ready to predict ", " from ", ". Press Train on the Neural Net tab, or save and use: xlnn run"
 _GREY = {"font_color": "#9AA1AB", "bg_color": "#F3F4F6"}
-_ROLE_LOOKS = {"output": {"bold": True, "bg_color": "#CDE8D8"}, "ignored": {"font_color": _GREY["font_color"]}}
-_LAST_GROUPS = ("Explain", "Optimize", "Search", "Importance", "Cross-validation")
-"""Train has no use for these."""
-_DEFAULTS = 6
-"""The column of the defaults in a table of settings."""
+_ROLE_LOOKS = {
+    **dict.fromkeys(OUTPUT_ROLES, {"bold": True, "bg_color": "#CDE8D8"}),
+    "ignored": {"font_color": _GREY["font_color"]},
+}
+_NAMES, _VALUES, _DEFAULTS = 1, 2, 4
+"""Columns of a table of settings. The table of columns has its names and its roles in the same places."""
+_LABEL_WIDTH, _NAME_WIDTH, _VALUE_WIDTH, _HELP_WIDTH = 25, 24, 20, 66
 
-_Places = Mapping[str, tuple[Table, int]]
+_Places = dict[str, tuple[Table, int]]
 """The table and row of each setting."""
 
 
 def setup_sheet(name: str, setup: Setup, remarks: Mapping[str, str]) -> Sheet:
     """`remarks` says, by heading, what a column holds or why its role was proposed."""
     columns = _columns_table(setup, remarks)
-    blocks: list[Block] = [_status(setup, columns), *(Text(text, "note") for text in _GUIDE), columns]
-    places: dict[str, tuple[Table, int]] = {}
-    for group in sorted(TITLES, key=_LAST_GROUPS.__contains__):
-        keys = [key for key, item in DECLARED.items() if item.group == group and item.on_sheet]
-        table = _group_table(TITLES[group], keys, setup, places)
-        blocks += [table, _hints_table(setup)] if group == "Simulation" else [table]
+    places: _Places = {}
+    groups = {title: _folded_settings(group) for group, title in TITLES.items()}
+    tables = _settings_tables({MAIN_TITLE: _MAIN, **groups}, setup, places)
+    first: list[Block] = [Fold(COLUMNS_TITLE, [columns], is_open=True), Fold(MAIN_TITLE, [tables[MAIN_TITLE]], True)]
+    if len(setup.roles) > _MOST_COLUMNS_FIRST:
+        first.reverse()
+    changed = {*setup.choices(), *(key for key, heading in setup.formulas if heading == VALUE)} - {*_FOUND_BY_SET_UP}
     last_line: list[Plain] = [FORMAT_LABEL, FORMAT, WRITTEN_FOR_LABEL, setup.model]
-    blocks.append(Table([Column("", [cell], style="help") for cell in last_line], headings=False))
+    blocks = [
+        _status(setup, columns),
+        Text(_GUIDE, "note"),
+        *first,
+        Text(MORE_TITLE, "section"),
+        *(Fold(title, [tables[title]], not changed.isdisjoint(keys), "fold") for title, keys in groups.items()),
+        Fold(HINTS_TITLE, [_hints_table(setup)], style="fold"),
+        Table([Column("", [cell], style="help", width=1) for cell in last_line], headings=False),
+    ]
     if setup.notes:
-        # Clear of the columns of labels and values, where a note could pass for a setting.
-        cells = [Column("", values, GENERAL, "plain", width=1) for values in ((), (), *zip_longest(*setup.notes))]
+        # Clear of the columns of names and values, where a note could pass for a setting.
+        cells = [Column("", values, GENERAL, "plain", width=1) for values in ((), (), (), *zip_longest(*setup.notes))]
         blocks.append(Table(cells, NOTES_TITLE, headings=False))
-    rules: list[tuple[str, Options]] = [
-        (
-            table.span(row, 0, row, 1),
-            {"type": "formula", "criteria": f"={_idle(key, places, columns)}", "format": _GREY},
-        )
+    table, row = places["model"]
+    names = {MODEL_CELL: table.ref(_VALUES, row)}
+    return Sheet(
+        name, "Neural network setup", blocks, names=names, hidden_names=set(names), rules=_rules(places, columns)
+    )
+
+
+def _folded_settings(group: str) -> list[str]:
+    return [key for key, item in DECLARED.items() if item.group == group and item.on_sheet and key not in _MAIN]
+
+
+def _rules(places: _Places, columns: Table) -> list[tuple[str, Options]]:
+    """What has no effect is grey, and the output stands out."""
+    idle = {
+        table.span(row, 0, row, _VALUES): _idle(key, places, columns)
         for key, (table, row) in places.items()
         if DECLARED[key].needs
+    }
+    no_input = ",".join(f'{columns.same_row(_VALUES)}<>"{role}"' for role in ("", "input", "time"))
+    idle[columns.ref(len(columns.columns) - 1)] = f"OR({_idle(DIRECTIONS[0], places, columns)},AND({no_input}))"
+    return [
+        *((ref, {"type": "formula", "criteria": f"={test}", "format": _GREY}) for ref, test in idle.items()),
+        *(
+            (columns.ref(_VALUES), {"type": "cell", "criteria": "==", "value": f'"{role}"', "format": looks})
+            for role, looks in _ROLE_LOOKS.items()
+        ),
     ]
-    no_input = ",".join(f'{columns.same_row(1)}<>"{role}"' for role in ("", "input", "time"))
-    idle = f"=OR({_idle(DIRECTIONS[0], places, columns)},AND({no_input}))"
-    rules.append((columns.ref(len(columns.columns) - 1), {"type": "formula", "criteria": idle, "format": _GREY}))
-    for role, looks in _ROLE_LOOKS.items():
-        rules.append((columns.ref(1), {"type": "cell", "criteria": "==", "value": f'"{role}"', "format": looks}))
-    table, row = places["model"]
-    names = {MODEL_CELL: table.ref(1, row)}
-    return Sheet(name, "Neural network setup", blocks, names=names, hidden_names=set(names), rules=rules)
 
 
 def column_remarks(table: DataTable, settings: Settings, reasons: Mapping[str, str]) -> dict[str, str]:
@@ -116,19 +157,18 @@ def _short(level: str) -> str:
     return level if len(level) <= 13 else f"{level[:12]}…"
 
 
-def _status(setup: Setup, columns: Table) -> Table:
+def _status(setup: Setup, columns: Table) -> Text:
     """A line that says what to do next, and follows the roles as they are edited."""
-    names, roles = columns.ref(0), columns.ref(1)
-    outputs = f'COUNTIF({roles},"output")'
-    inputs = "+".join(f'COUNTIF({roles},"{role}")' for role in _INPUT_ROLES)
-    what = f'IF({outputs}=1,INDEX({names},MATCH("output",{roles},0)),{outputs}&" outputs")'
+    names, roles = columns.ref(_NAMES), columns.ref(_VALUES)
+    outputs, inputs = ("+".join(f'COUNTIF({roles},"{role}")' for role in its) for its in (OUTPUT_ROLES, _INPUT_ROLES))
+    position = "+".join(f'IFERROR(MATCH("{role}",{roles},0),0)' for role in OUTPUT_ROLES)
+    what = f'IF({outputs}=1,INDEX({names},{position}),({outputs})&" outputs")'
     start, middle, end = _READY
     formula = f'IF({outputs}=0,"{_NO_OUTPUT}","{start}"&{what}&"{middle}"&({inputs})&" of the columns{end}")'
-    now = [name for name, role in setup.roles.items() if role == "output"]
+    now = [name for name, role in setup.roles.items() if role in OUTPUT_ROLES]
     count = sum(role in _INPUT_ROLES for role in setup.roles.values())
     shown = f"{start}{now[0] if len(now) == 1 else f'{len(now)} outputs'}{middle}{count} of the columns{end}"
-    line = Formula(formula, shown if now else _NO_OUTPUT) if setup.roles else _NO_COLUMNS
-    return Table([Column("", [line], style="section", width=1)], headings=False)
+    return Text(Formula(formula, shown if now else _NO_OUTPUT) if setup.roles else _NO_COLUMNS, "lead")
 
 
 def _columns_table(setup: Setup, remarks: Mapping[str, str]) -> Table:
@@ -136,10 +176,12 @@ def _columns_table(setup: Setup, remarks: Mapping[str, str]) -> Table:
         formulas = (setup.movable_formula(name, heading) for name in setup.roles)
         return Column(heading, list(map(partial(_input_cell, kind), values, formulas)), GENERAL, "input", width)
 
+    meanings = [_MEANINGS[role] if role else "" for role in setup.roles.values()]
     columns = [
+        Column("", meanings, style="label", width=_LABEL_WIDTH),
         Column(COLUMN_HEADINGS[0], list(setup.roles), style="label"),
-        inputs(COLUMN_HEADINGS[1], Choice(*ROLES), list(setup.roles.values()), 24),
-        Column("What it holds", [remarks.get(name) for name in setup.roles], style="muted", width=46),
+        inputs(COLUMN_HEADINGS[1], Choice(*ROLES), list(setup.roles.values()), _VALUE_WIDTH),
+        Column("What it holds", [remarks.get(name) for name in setup.roles], style="aside", width=_HELP_WIDTH),
     ]
     for key, headings in PER_COLUMN.items():
         kind = DECLARED[key].kind
@@ -148,28 +190,33 @@ def _columns_table(setup: Setup, remarks: Mapping[str, str]) -> Table:
         for at, (heading, part) in enumerate(zip(COLUMN_HEADINGS[headings], kind.parts.values(), strict=True)):
             columns.append(inputs(heading, part, [row[at] for row in rows], 22 if part.options else 15))
     columns.append(inputs(DIRECTION, Choice(*DIRECTIONS), list(map(setup.directions.get, setup.roles)), 13))
-    return Table(columns, COLUMNS_TITLE)
-
-
-def _group_table(title: str, keys: Sequence[str], setup: Setup, places: dict[str, tuple[Table, int]]) -> Table:
-    """Adds its settings to `places`."""
-    label, value, preset, explanation = SETTING_HEADINGS
-    cells = [
-        _input_cell(DECLARED[key].kind, setup.values.get(key, filled_in(key)), setup.movable_formula(key, value))
-        for key in keys
-    ]
-    columns = [
-        Column(label, keys, style="label"),
-        Column(value, cells, GENERAL, "input", 24),
-        Column(explanation, [DECLARED[key].help for key in keys], style="help", width=1),
-        # Empty headings carry the bar across the page, and leave the help room to run on.
-        *[Column("", [], width=1)] * 3,
-        Column(preset, [_default_cell(key, setup.values, places) for key in keys], GENERAL, "help", width=1),
-        *[Column("", [], width=1)] * 2,
-    ]
-    table = Table(columns, title)
-    places |= {key: (table, row) for row, key in enumerate(keys)}
+    table = Table(columns)
+    roles, texts = (",".join(f'"{text}"' for text in its) for its in (_MEANINGS, _MEANINGS.values()))
+    columns[0].formula = f'IFERROR(CHOOSE(MATCH({table.same_row(_VALUES)},{{{roles}}},0),{texts}),"")'
     return table
+
+
+def _settings_tables(groups: Mapping[str, Sequence[str]], setup: Setup, places: _Places) -> dict[str, Table]:
+    """A table for each group of settings, which are added to `places`."""
+    name, value, preset, explanation = SETTING_HEADINGS
+    tables = {}
+    for title, keys in groups.items():
+        cells = [
+            _input_cell(DECLARED[key].kind, setup.values.get(key, filled_in(key)), setup.movable_formula(key, value))
+            for key in keys
+        ]
+        columns = [
+            Column("", [DECLARED[key].label for key in keys], style="label", width=_LABEL_WIDTH),
+            Column(name, keys, style="aside", width=_NAME_WIDTH),
+            Column(value, cells, GENERAL, "input", _VALUE_WIDTH),
+            Column(explanation, [DECLARED[key].help for key in keys], style="aside", width=_HELP_WIDTH),
+            Column(
+                preset, [_default_cell(key, setup.values, places) for key in keys], GENERAL, "aside", 1, align="indent"
+            ),
+        ]
+        tables[title] = Table(columns)
+        places |= {key: (tables[title], row) for row, key in enumerate(keys)}
+    return tables
 
 
 def _input_cell(kind: Kind, value: Any, formula: Formula | None) -> Cell:
@@ -207,7 +254,7 @@ def _default_cell(key: str, values: Mapping[str, Any], places: _Places) -> Plain
     table, row = places["method"]
     formula = _literal(key, declared.default)
     for method, value in declared.by_method.items():
-        formula = f'IF({table.ref(1, row)}="{method}",{_literal(key, value)},{formula})'
+        formula = f'IF({table.ref(_VALUES, row)}="{method}",{_literal(key, value)},{formula})'
     return Formula(formula, "" if shown is None else shown)
 
 
@@ -216,12 +263,12 @@ def _idle(key: str, places: _Places, columns: Table) -> str:
 
     def fails(need: When) -> str:
         if need.setting == "partition_column":
-            return f'COUNTIF({columns.ref(1)},"partition")>0'
+            return f'COUNTIF({columns.ref(_VALUES)},"partition")>0'
         table, row = places[need.setting]
-        preset = f'{table.ref(1, row)}=""'
+        preset = f'{table.ref(_VALUES, row)}=""'
         if DECLARED[need.setting].needs:
             preset = f"OR({preset},{_idle(need.setting, places, columns)})"
-        value = f"IF({preset},{table.ref(_DEFAULTS, row)},{table.ref(1, row)})"
+        value = f"IF({preset},{table.ref(_DEFAULTS, row)},{table.ref(_VALUES, row)})"
         among = f"OR({','.join(f'{value}={_literal(need.setting, item)}' for item in need.values)})"
         return among if need.unless else f"NOT({among})"
 
@@ -229,8 +276,6 @@ def _idle(key: str, places: _Places, columns: Table) -> str:
 
 
 def _hints_table(setup: Setup) -> Table:
-    names = [reference(name) for name, role in setup.roles.items() if role in (*_INPUT_ROLES, "output")]
+    names = [reference(name) for name, role in setup.roles.items() if role in (*_INPUT_ROLES, *OUTPUT_ROLES)]
     lines = ["   ".join(names[at : at + 7]) for at in range(0, len(names), 7)]
-    return Table(
-        [Column("", [*HINTS, "The names that it can use:", *lines], style="help", width=1)], HINTS_TITLE, headings=False
-    )
+    return Table([Column("", [*HINTS, "The names that it can use:", *lines], style="help", width=1)], headings=False)
