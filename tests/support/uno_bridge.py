@@ -143,7 +143,11 @@ class Office:
         if to == book:
             self.books[to].Sheets.copyByName(sheet, "Copy", position)
         else:
-            self.books[to].Sheets.importSheet(self.books[book], sheet, position)
+            # LibreOffice's view loses track of a sheet that is imported anywhere but at the end, and crashes later.
+            sheets = self.books[to].Sheets
+            last = sheets.importSheet(self.books[book], sheet, sheets.Count)
+            if last != position:
+                sheets.moveByName(sheets.ElementNames[last], position)
         copy = self.books[to].Sheets.getByIndex(position)
         self.books[to].CurrentController.setActiveSheet(copy)
         if not with_objects:

@@ -75,9 +75,7 @@ class FileHost:
         return self._book.date1904
 
     def sheets(self) -> list[SheetInfo]:
-        return [
-            SheetInfo(tab.name, tab.marker is not None, tab.is_worksheet and tab.visible) for tab in self._book.tabs
-        ]
+        return self._book.sheets()
 
     def names(self) -> dict[str, str]:
         return {name: element.text or "" for name, element in self._book.global_names().items()}

@@ -1,6 +1,7 @@
 """Moves the parts of a rendering into a workbook.
 
-Of the user's parts, only the workbook part, its relationships, the styles and the content types change.
+Of the user's parts, the workbook part, its relationships, the styles and the content types change. A sheet of theirs
+changes only in that it is no longer the selected one.
 """
 
 import io
@@ -30,6 +31,7 @@ from xlnn.hosts.file.sheet_xml import SheetXml
 from xlnn.hosts.file.styles import StyleImport
 from xlnn.hosts.file.user_cells import Cells, with_cells
 from xlnn.hosts.file.workbook import Tab, Workbook, whole_number
+from xlnn.hosts.order import tab_order
 from xlnn.hosts.ownership import foreign_sheet, kept_name, kept_note
 from xlnn.report.render.inputs import carry
 from xlnn.report.render.parts import Rendering
@@ -43,6 +45,7 @@ _WORKBOOK_ORDER = [
     *("fileVersion", "fileSharing", "workbookPr", "AlternateContent", "revisionPtr", "workbookProtection", "bookViews"),
     *("sheets", "functionGroups", "externalReferences", "definedNames", "calcPr"),
 ]
+_SELECTED = re.compile(rb"""\stabSelected\s*=\s*["'](1|true)["']""")
 _NEW_SHEET = "xl/worksheets/sheet{}.xml"
 _STYLES = "xl/styles.xml"
 _NO_STYLES = b'<styleSheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"/>'
@@ -77,6 +80,7 @@ class Merge:
         names.define(book, self._defined, rendering, [tab.name for tab in renewed])
         self._contents = Contents(book)
         self._styles = self._import_styles()
+        self._entries = self._list_new_sheets()
         self._views: dict[int, Element] = {}
         """By position, the top of each sheet that is written."""
         for new in self._frame.tabs:
@@ -115,15 +119,17 @@ class Merge:
             rule.set("dxfId", str(self._styles.rule_ids[int(rule.attrib["dxfId"])]))
         carried: Cells = {}
         drawing, is_all_own = None, new.marker is not None
+        entry = self._entries[new.name.lower()]
+        position = self._sheets.index(entry)
         if old is None:
             part = package.free_name(_NEW_SHEET)
-            position = self._list_sheet(new.name, part)
+            entry.set(LINK_ID, package.link(self._book.part, "worksheet", part))
         else:
             theirs = Belongings(self._book, old, self._contents, layout)
             placed = carry(layout, self._rendering.refs, theirs.changes.entered, self._rendering.date1904)
             self.notes += theirs.changes.notes(old.name, placed)
             theirs.carry_settings(shell)
-            part, position, carried = old.part, old.position, theirs.cells
+            part, carried = old.part, theirs.cells
             is_all_own = not (carried or placed)
             if reasons := theirs.left_behind + ["changes saved while xlnn was working"] * (old.name in self._edited):
                 part = self._keep(old, reasons)
@@ -163,13 +169,26 @@ class Merge:
                 root.insert(at, anchor)
         return drawing
 
-    def _list_sheet(self, name: str, part: str) -> int:
-        """Add a last tab, and give its position."""
+    def _list_new_sheets(self) -> dict[str, Element]:
+        """Gives the entries of all sheets, by their names in lower case. What counts the sheets is counted anew."""
+        book = self._book
+        entries = {tab.name.lower(): tab.element for tab in book.tabs}
+        for at, name in enumerate(tab_order(book.sheets(), [tab.name for tab in self._frame.tabs])):
+            if name.lower() not in entries:
+                entries[name.lower()] = self._list_sheet(name)
+                self._sheets.insert(at, entries[name.lower()])
+        positions = {str(tab.position): str(self._sheets.index(tab.element)) for tab in book.tabs}
+        for element in (*self._defined, *book.root.iterfind("{*}bookViews/{*}workbookView")):
+            for attribute in "localSheetId", "activeTab", "firstSheet":
+                if (old := element.get(attribute)) in positions:
+                    element.set(attribute, positions[old])
+        return entries
+
+    def _list_sheet(self, name: str) -> Element:
+        """Add a last tab, which is still to be linked to its part."""
         sheet_id = max((whole_number(sheet.get("sheetId")) for sheet in self._sheets), default=0) + 1
         tag = etree.QName(etree.QName(self._sheets).namespace, "sheet")
-        link_id = self._package.link(self._book.part, "worksheet", part)
-        etree.SubElement(self._sheets, tag, {"name": name, "sheetId": str(sheet_id), LINK_ID: link_id}, {"r": RELATED})
-        return len(self._sheets) - 1
+        return etree.SubElement(self._sheets, tag, {"name": name, "sheetId": str(sheet_id)}, {"r": RELATED})
 
     def _keep(self, old: Tab, reasons: list[str]) -> str:
         """Make the old part a sheet of the user's, and give a name for the renewed sheet's part."""
@@ -178,36 +197,26 @@ class Merge:
         name = kept_name(old.name, taken)
         self.notes.append(kept_note(old.name, name, reasons))
         package.unlink(self._book.part, old.link_id)
-        top = self._views[self._list_sheet(name, old.part)] = self._edit_top(old)
+        self._list_sheet(name).set(LINK_ID, package.link(self._book.part, "worksheet", old.part))
+        sheet = SheetXml(package, old.part)
+        package.put(old.part, sheet.with_top())
+        top = self._views[len(self._sheets) - 1] = sheet.top
         for properties in top.iterfind("{*}sheetPr"):
             properties.attrib.pop("codeName", "")
         part = package.free_name(_NEW_SHEET)
         old.element.set(LINK_ID, package.link(self._book.part, "worksheet", part))
         return part
 
-    def _edit_top(self, tab: Tab) -> Element:
-        sheet = SheetXml(self._package, tab.part)
-        self._package.put(tab.part, sheet.with_top())
-        return sheet.top
-
     def _activate(self, show: str) -> None:
-        """Open on `show`, unless one of the user's sheets is selected.
-
-        Which sheets are selected is kept in their own parts. With two of them selected, typing would go into both.
-        """
+        """Open on `show`, unless it is hidden. No other sheet stays selected, or typing would go into both."""
         view = self._book.root.find("{*}bookViews/{*}workbookView")
         active = 0 if view is None else whole_number(view.get("activeTab"))
-        selected = [tab for tab in self._book.tabs if tab.position not in self._views and self._is_selected(tab)]
-        wanted = next(
-            (at for at, sheet in enumerate(self._sheets) if sheet.get("name", "").lower() == show.lower()), None
-        )
-        if (
-            wanted is not None
-            and self._sheets[wanted].get("state", "visible") == "visible"
-            and all(tab.marker is not None for tab in selected)
-        ):
-            active = wanted
-            self._views |= {tab.position: self._edit_top(tab) for tab in selected}
+        wanted = self._entries.get(show.lower())
+        if wanted is not None and wanted.get("state", "visible") == "visible":
+            active = self._sheets.index(wanted)
+            for tab in self._book.tabs:
+                if self._sheets.index(tab.element) not in (*self._views, active) and tab.part in self._package:
+                    self._unselect(tab.part)
             if view is None:
                 view = add(section(self._book.root, "bookViews", _WORKBOOK_ORDER), "workbookView")
             view.set("activeTab", str(active))
@@ -216,11 +225,12 @@ class Merge:
             for sheet_view in top.findall("{*}sheetViews/{*}sheetView")[:1]:
                 sheet_view.set("tabSelected", str(int(position == active)))
 
-    def _is_selected(self, tab: Tab) -> bool:
-        if tab.part not in self._package:
-            return False
-        top = SheetXml(self._package, tab.part).top if tab.is_worksheet else self._package.tree(tab.part)
-        return any(is_on(view, "tabSelected") for view in top.iterfind("{*}sheetViews/{*}sheetView"))
+    def _unselect(self, part: str) -> None:
+        """Whether a sheet is selected is kept in its own part, before the cells. No other byte changes."""
+        blocks = self._package.blocks(part)
+        head, cells, rest = next(blocks, b"").partition(b"sheetData")
+        if _SELECTED.search(head):
+            self._package.put(part, itertools.chain([_SELECTED.sub(b"", head), cells, rest], blocks))
 
     def _recalculate(self, renewed: list[Tab]) -> None:
         """The saved values of the user's formulas may now be stale, and so may the order of calculation."""

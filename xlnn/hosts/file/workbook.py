@@ -15,6 +15,7 @@ from python_calamine import CalamineError
 from xlnn import limits
 from xlnn.address import Area
 from xlnn.hosts.file.archive import Damaged, Element, Package, is_on, tag_of
+from xlnn.hosts.host import SheetInfo
 from xlnn.problems import Problem
 from xlnn.report.render.mark import MARKER
 
@@ -119,6 +120,9 @@ class Workbook:
 
     def tab(self, name: str) -> Tab | None:
         return next((tab for tab in self.tabs if tab.name.lower() == name.lower()), None)
+
+    def sheets(self) -> list[SheetInfo]:
+        return [SheetInfo(tab.name, tab.marker is not None, tab.is_worksheet and tab.visible) for tab in self.tabs]
 
     def defined(self) -> list[Element]:
         return self.root.findall("{*}definedNames/{*}definedName")

@@ -16,6 +16,7 @@ from xlnn.report.render.blocks import Chart
 from xlnn.report.render.layout import ROW_PIXELS, Layout
 from xlnn.report.render.mark import CHART_NAME, MARKER, RECORD, Mark
 from xlnn.report.render.parts import runs
+from xlnn.report.render.printing import printed_area
 from xlnn.report.render.refs import Refs, is_ref
 
 VISIBLE = (True, -1)
@@ -151,7 +152,7 @@ class Renewal:
         self._set_visible(self._visible)
         # Without a printer, Excel refuses to set up a page.
         with suppress(Exception):
-            sheet.page_setup.print_area = layout.page.fixed
+            sheet.page_setup.print_area = printed_area(layout).fixed
 
     def _set_mark(self, mark: Mapping[str, str]) -> None:
         """A name that a shorter mark does not need is emptied."""

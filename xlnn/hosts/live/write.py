@@ -17,6 +17,7 @@ from xlnn.hosts.live.cells import cells_at
 from xlnn.hosts.live.names import DefinedNames
 from xlnn.hosts.live.plan import TypedFormulas, hold_back
 from xlnn.hosts.live.sheet import Renewal
+from xlnn.hosts.order import tab_order
 from xlnn.hosts.ownership import kept_name, kept_note
 from xlnn.report.render.blocks import Formula
 from xlnn.report.render.inputs import carry
@@ -30,7 +31,7 @@ def write_sheets(book: xw.Book, rendering: Rendering, present: Sequence[SheetInf
     Every step that can be refused comes first and has its undoing on a stack. What cannot be undone comes last, where
     each step is taken even if another fails.
     """
-    app, copier, taken = book.app, _Copier(book, present), {info.name.casefold() for info in present}
+    app, copier, taken = book.app, _Copier(book, present, rendering), {info.name.casefold() for info in present}
     renewals: dict[str, Renewal] = {}
     notes: list[str] = []
     entries: list[TypedFormulas] = []
@@ -85,17 +86,22 @@ def _carry(changes: Changes, rendering: Rendering, layout: Layout) -> tuple[list
 
 
 class _Copier:
-    """Puts copies of sheets one after another, behind the last that shows: Excel refuses a very hidden neighbour."""
+    """Puts copies of sheets into the workbook, each behind a sheet that shows: Excel refuses a very hidden one."""
 
-    def __init__(self, book: xw.Book, present: Sequence[SheetInfo]) -> None:
+    def __init__(self, book: xw.Book, present: Sequence[SheetInfo], rendering: Rendering) -> None:
         self.token = f"xlnn_{secrets.token_hex(4)}"
         self._book, self._names = book, {info.name for info in present}
-        self._last = book.sheets[next((info.name for info in reversed(present) if info.has_table), -1)]
+        self._order = tab_order(present, [layout.sheet.name for layout in rendering.layouts])
+        self._showing = {info.name for info in present if info.has_table}
 
     def copy(self, sheet: xw.Sheet, name: str | None = None) -> xw.Sheet:
-        """Without a name, the copy gets one that no other sheet has and that needs no quotes."""
-        name, sheets = name or f"{self.token}_{len(self._names)}", self._book.sheets
-        excel.copy_sheet(sheet, self._last)
+        """Without a name, the copy goes last, under one that no other sheet has and that needs no quotes."""
+        sheets = self._book.sheets
+        if name is None:
+            self._order.append(name := f"{self.token}_{len(self._names)}")
+        before = self._order[: self._order.index(name)]
+        neighbour = next(filter(self._showing.__contains__, chain(reversed(before), self._order)), -1)
+        excel.copy_sheet(sheet, sheets[neighbour])
         given = next(new for each in chain([sheets.active], sheets) if (new := each.name) not in self._names)
         copy = sheets[given]
         if given != name:
@@ -105,7 +111,7 @@ class _Copier:
                 # A chart sheet may have the name.
                 copy.delete()
                 raise
-        self._last = copy
+        self._showing.add(name)
         self._names.add(name)
         return copy
 

@@ -75,8 +75,9 @@ def _row_attributes(layout: Layout) -> dict[str, str]:
     for rows, is_open in layout.folds:
         for row in rows:
             attributes[row] += ' outlineLevel="1"' if is_open else ' hidden="1" outlineLevel="1"'
-        if not is_open:
-            attributes[rows.start - 1] += ' collapsed="1"'
+    # Excel looks for this on the title's row, and LibreOffice on the row below the fold.
+    for row in {row for rows, is_open in layout.folds if not is_open for row in (rows.start - 1, rows.stop)}:
+        attributes[row] += ' collapsed="1"'
     return {str(row + 1): text for row, text in attributes.items()}
 
 

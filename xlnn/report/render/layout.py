@@ -39,10 +39,6 @@ CHART_DATA_COLUMN = 26
 
 _NARROWEST, _WIDEST = 13.0, 44.0
 _ONE_LINE_HEADING = 17
-_WIDEST_PRINTED = 1350
-"""In pixels. A much wider sheet is printed on several pages side by side, not in ever smaller type."""
-_PAGE_SHAPE = 1.28
-"""Height over width of what a page holds, on Letter and A4 alike."""
 _SAMPLE = 200
 _HIGHEST_ROW_POINTS = 409
 
@@ -120,20 +116,6 @@ class Layout:
     def hidden_rows(self) -> set[int]:
         return {row for fold in self.folds if not fold.is_open for row in fold.rows}
 
-    def printed(self) -> tuple[int, list[int]]:
-        """The number of pages side by side, and the rows at which to start a page so that no chart is cut."""
-        width = sum(map(self.pixels, range(self.page.right + 1)))
-        across = max(1, round(width / _WIDEST_PRINTED))
-        room, starts, used = _PAGE_SHAPE * width / across, [], 0.0
-        charts = {chart.top: chart.height for chart in self.charts if chart.top <= self.page.bottom}
-        for row in sorted(set(range(max(charts, default=-1) + 1)) - self.hidden_rows()):
-            height = self.heights.get(row, 15) * ROW_PIXELS / 15
-            if used + charts.get(row, height) > room:
-                starts.append(row)
-                used = 0
-            used += height
-        return across, starts
-
     def _column_at(self, left: int, pixels: int) -> int:
         """The column that is this far to the right of the edge of `left`."""
         while (pixels := pixels - self.pixels(left)) > 0:
@@ -170,16 +152,21 @@ class Layout:
                     its_bottom, right = self._place(part, top, left)
                     bottom, left = max(bottom, its_bottom), right + 1
             case Fold():
-                bottom, right = self._place(
-                    Stack(block.blocks), self._place(Text(block.title, block.style), top, left)[0], left
-                )
-                # The empty row below goes with it, so that closed folds are a list of titles.
-                self.folds.append(PlacedFold(range(top + 1, bottom + 1), block.is_open))
-                return bottom + 1, right
+                return self._place_fold(block, top)
             case Stack():
                 for part, following in zip(block.blocks, [*block.blocks[1:], None], strict=False):
                     bottom, its_right = self._place(part, top, left)
                     top, right = bottom + _empty_rows_between(part, following), max(right, its_right)
+        return bottom, right
+
+    def _place_fold(self, fold: Fold, top: int) -> tuple[int, int]:
+        above = self.folds[-1] if self.folds else None
+        if above and above.rows.stop == top - 1 and not (above.is_open or fold.is_open):
+            # The empty row between two closed folds goes into the first, so that they are a list of titles.
+            self.folds[-1] = above._replace(rows=range(above.rows.start, top))
+        self._place(Text(fold.title, fold.style), top, 0)
+        bottom, right = self._place(Stack(fold.blocks), top + 1, 0)
+        self.folds.append(PlacedFold(range(top + 1, bottom), fold.is_open))
         return bottom, right
 
     def _place_table(self, table: Table, top: int, left: int) -> tuple[int, int]:
@@ -238,7 +225,7 @@ class Layout:
 def _empty_rows_between(block: Block, following: Block | None) -> int:
     is_paragraph = isinstance(following, Text) and following.style != "section"
     runs_on = isinstance(block, Text) and (block.style == "section" or is_paragraph)
-    return 0 if runs_on or isinstance(block, Fold) else 1
+    return 0 if runs_on else 1
 
 
 def plain(value: object) -> Plain:

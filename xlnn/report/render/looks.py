@@ -19,7 +19,7 @@ STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 18, "font_color": NAVY, "valign": "vcenter"},
     "link": {"font_color": PALETTE[0], "underline": 1, "font_size": 10},
     "section": {"bold": True, "font_size": 13, "font_color": NAVY},
-    "fold": {**_LINED, "font_color": NAVY, "bg_color": "#E3EEFB"},
+    "fold": {"font_color": NAVY, "bg_color": "#E3EEFB"},
     "lead": {"font_size": 13, "text_wrap": True},
     "text": {"text_wrap": True},
     "note": {"font_color": GREY, "font_size": 10, "text_wrap": True},

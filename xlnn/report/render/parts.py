@@ -13,13 +13,15 @@ import numpy as np
 import xlsxwriter
 
 from xlnn.address import Area
+from xlnn.report.catalogue import SETUP_TAB_COLOUR, is_setup_name, result_of
 from xlnn.report.render.blocks import Cell, Options, Sheet
 from xlnn.report.render.cell_charts import SmallChart, place_cell_charts, strip_down
 from xlnn.report.render.cells_xml import looks_of, rows_xml
 from xlnn.report.render.charts import draw, legible
 from xlnn.report.render.layout import Layout, Strip
-from xlnn.report.render.looks import ALIGNMENTS, BASE, NAVY, STYLES
+from xlnn.report.render.looks import ALIGNMENTS, BASE, STYLES
 from xlnn.report.render.mark import CHART_NAME, MARKER, mark_of
+from xlnn.report.render.printing import set_up_page
 from xlnn.report.render.refs import Refs, is_ref
 
 _SHEET_DATA = re.compile(rb"<sheetData/>|<sheetData>.*</sheetData>", re.DOTALL)
@@ -120,6 +122,7 @@ class Rendering:
             worksheet.conditional_format(*area.corners, self._resolved(rule, area) | looks)
         self.names |= {name: self.refs.resolve(formula) for name, formula in sheet.names.items()}
 
+        set_up_page(worksheet, layout)
         if sheet.title is None:
             worksheet.freeze_panes(1, 0)
             return
@@ -128,12 +131,10 @@ class Rendering:
         for name, formula in self.marks[sheet.name].items():
             workbook.define_name(layout.used.prefix + name, formula)
         worksheet.hide_gridlines(2)
-        worksheet.set_tab_color(NAVY)
-        worksheet.print_area(*layout.page.corners)
-        across, starts = layout.printed()
-        worksheet.fit_to_pages(across, 0)
-        worksheet.set_h_pagebreaks(starts)
-        worksheet.set_margins(0.5, 0.5, 0.6, 0.6)
+        if result := result_of(sheet.name):
+            worksheet.set_tab_color(result.section.tab_colour)
+        elif is_setup_name(sheet.name):
+            worksheet.set_tab_color(SETUP_TAB_COLOUR)
         worksheet.ignore_errors({"number_stored_as_text": layout.used.a1})
 
     def _register(self, workbook: Any, looks: tuple[str, str, str | None]) -> None:

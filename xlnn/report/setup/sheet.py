@@ -70,7 +70,7 @@ _NO_OUTPUT = "Choose output as the role of the column to predict."
 _READY = "Ready to predict ", " from ", ". Press Train on the Neural Net tab, or save and use: xlnn run"
 _GREY = {"font_color": "#9AA1AB", "bg_color": "#F3F4F6"}
 _ROLE_LOOKS = {
-    **dict.fromkeys(OUTPUT_ROLES, {"bold": True, "bg_color": "#CDE8D8"}),
+    **{role: {"bold": True, "bg_color": "#CDE8D8"} for role in OUTPUT_ROLES},
     "ignored": {"font_color": _GREY["font_color"]},
 }
 _NAMES, _VALUES, _DEFAULTS = 1, 2, 4
