@@ -114,8 +114,8 @@ class _AppleScript:
 
             return command
         assert name in self._PROPERTIES, name
-        if name == "axis_title":
-            return _AppleScript(self.com.AxisTitle)
+        if name in ("axis_title", "outline_object"):
+            return _AppleScript(getattr(self.com, member.removesuffix("Object")))
         return SimpleNamespace(
             get=lambda timeout: getattr(self.com, member), set=lambda to, timeout: setattr(self.com, member, to)
         )
@@ -214,8 +214,8 @@ class Book(Native):
         self.Path, self.Excel8CompatibilityMode = str(path.parent), path.suffix == ".xls"
         self.sheets, self.names = Sheets(self), Names(self, None)
         self.not_calculating, self.dirty, self.recalculated = set(), set(), []
-        self.filtered, self.comments, self.showing, self.titles = set(), {}, {}, []
-        """What LibreOffice has no place for: the sheets under a filter, more of names, linked titles."""
+        self.filtered, self.comments, self.showing, self.titles, self.recorded = set(), {}, {}, [], {}
+        """What LibreOffice has no place for: the sheets under a filter, more of names and sheets, linked titles."""
 
     Date1904 = property(lambda self: self.calc.call("date1904", self.name))
     ProtectStructure = property(lambda self: self.calc.call("protected", self.name))

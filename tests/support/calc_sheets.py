@@ -58,6 +58,16 @@ def _in_own_language(member):
     return property(checked, checked)
 
 
+def _recorded(what):
+    """A setting of a sheet that LibreOffice has no place for."""
+
+    def record(sheet, value):
+        sheet.calc.count(what)
+        sheet.book.recorded[sheet._name, what] = value
+
+    return property(None, record)
+
+
 class Sheets:
     def __init__(self, book):
         self.book = book
@@ -120,7 +130,8 @@ class Sheet(Native):
     used_range = property(lambda self: Range(self, self.call("used")))
 
     notes = property(lambda self: [SimpleNamespace(location=Range(self, box)) for box in self.call("notes")])
-    page_setup = property(lambda self: self)
+    page_setup = Outline = property(lambda self: self)
+    SummaryRow, FitToPagesTall = map(_recorded, ("summary_row", "pages_tall"))
     print_area = property(
         lambda self: self.call("print_area"), lambda self, to: self.call("set_print_area", Area.parse(to).corners)
     )
@@ -254,6 +265,13 @@ class Range(Native):
     Formula2 = property(None, lambda self, to: self._change("set_array", to))
     column_width = property(None, lambda self, to: self._change("set_width", to))
     row_height = property(None, lambda self, to: self._change("set_height", to))
+    row_hidden = property(None, lambda self, to: self._change("hide_rows" if to else "show_rows"))
+
+    def _set_outline_level(self, level):
+        assert self.shape[1] == 16384, "only whole rows have a level"
+        self._change("set_outline_level", level)
+
+    OutlineLevel = property(None, _set_outline_level)
     left = property(lambda self: self.calc.call("corner", *self.place)[0])
     top = property(lambda self: self.calc.call("corner", *self.place)[1])
 
@@ -275,9 +293,9 @@ class Range(Native):
         destination.impl._change("paste", *self.place[1:], self.sheet.book.app.CopyObjectsWithCells)
 
 
-class Names(base_classes.Names):
+class Names(Native, base_classes.Names):
     def __init__(self, book, sheet):
-        self.book, self.sheet = book, sheet
+        self.book, self.sheet, self.calc = book, sheet, book.calc
 
     def _listed(self, scope):
         return self.book.calc.call("names", self.book.name, scope)
@@ -300,16 +318,28 @@ class Names(base_classes.Names):
         self.book.calc.call("define", self.book.name, self.sheet and self.sheet._name, name, refers_to)
         return Name(self.book, self.sheet and self.sheet._name, name)
 
+    def Add(self, name, refers_to, visible):
+        assert "_xl" not in refers_to, "Excel takes functions as they are typed, without the file's prefixes"
+        self.calc.call("define", self.book.name, None, name, refers_to)
+        if not visible:
+            self.book.showing[name] = False
+
 
 class Name(Native):
     def __init__(self, book, scope, local):
         self.book, self.calc, self.place = book, book.calc, (book.name, scope, local)
 
     Visible = property(None, lambda self, to: self.book.showing.update({self.place[2]: to}))
-    Comment = property(
-        lambda self: self.book.comments.get(self.place, ""),
-        lambda self, to: self.book.comments.update({self.place: to}),
-    )
+
+    @property
+    def Comment(self):
+        self.calc.count("comment")
+        return self.book.comments.get(self.place, "")
+
+    @Comment.setter
+    def Comment(self, text):
+        self.calc.count("comment")
+        self.book.comments[self.place] = text
 
     @property
     def name(self):

@@ -27,6 +27,7 @@ from com.sun.star.beans import PropertyValue
 from com.sun.star.connection import NoConnectException
 from com.sun.star.sheet.FillDirection import TO_BOTTOM
 from com.sun.star.table import CellAddress
+from com.sun.star.table.TableOrientation import ROWS
 
 XL_A1, XL_ENGLISH, ALL_MAPPINGS = 1, 4, 0x7FFFFFFF
 EVERYTHING_BUT_OBJECTS = 1023 & ~128
@@ -320,6 +321,13 @@ class Office:
 
     def hide_rows(self, book, sheet, box):
         self._range(book, sheet, box).Rows.IsVisible = False
+
+    def show_rows(self, book, sheet, box):
+        self._range(book, sheet, box).Rows.IsVisible = True
+
+    def set_outline_level(self, book, sheet, box, level):
+        outline = self._sheet(book, sheet)
+        (outline.group if level == 2 else outline.ungroup)(self._range(book, sheet, box).RangeAddress, ROWS)
 
     def merged(self, book, sheet, box):
         """The merged cells that start in the box."""

@@ -126,6 +126,7 @@ class Merge:
             entry.set(LINK_ID, package.link(self._book.part, "worksheet", part))
         else:
             theirs = Belongings(self._book, old, self._contents, layout)
+            layout.open_folds({row for row, _ in theirs.cells})
             placed = carry(layout, self._rendering.refs, theirs.changes.entered, self._rendering.date1904)
             self.notes += theirs.changes.notes(old.name, placed)
             theirs.carry_settings(shell)

@@ -16,7 +16,7 @@ import xlwings as xw
 MAC = sys.platform == "darwin"
 WINDOWS = sys.platform == "win32"
 
-_LOCATION_AS_OBJECT = 2
+_LOCATION_AS_OBJECT, _SUMMARY_ABOVE = 2, 0
 _METHOD, _GET, _PUT = 1, 2, 4
 _ENGLISH = 1033
 _CALL_REJECTED = -2147418111
@@ -163,6 +163,25 @@ def lift_filter(sheet: xw.Sheet) -> None:
         _do(sheet.api, "show_all_data")
 
 
+def set_outline_level(rows: xw.Range, level: int) -> None:
+    """Of whole rows. 1 is outside any group."""
+    _set(rows.api, "outline_level", level)
+
+
+def put_outline_buttons_above(sheet: xw.Sheet) -> None:
+    if MAC:
+        from appscript import k  # type: ignore[import-not-found,unused-ignore]
+
+        _set(sheet.api.outline_object, "summary_row", k.summary_above)
+    else:
+        _set(sheet.api.Outline, "summary_row", _SUMMARY_ABOVE)
+
+
+def fit_to_pages_tall(sheet: xw.Sheet, pages: int) -> None:
+    """0 is as many as it takes."""
+    _set(sheet.page_setup.api, "fit_to_pages_tall", pages or False)
+
+
 @contextmanager
 def copying_objects(app: xw.App, along: bool) -> Iterator[None]:
     """Whether charts and pictures go along when their cells or their sheet are copied."""
@@ -216,13 +235,23 @@ def set_refers_to(name: xw.Name, formula: str) -> None:
         _set(name.api, "refers_to", formula)
 
 
+def add_name(book: xw.Book, text: str, formula: str, comment: str | None) -> None:
+    """A name of the workbook. One without a comment is hidden."""
+    if MAC:
+        # It starts as a number, which is the same in every language.
+        book.names.add(text, "=0")
+        try:
+            book.names[text].refers_to = formula
+        except Exception:
+            del book.names[text]
+            raise
+        if comment is None:
+            _set(book.names[text].api, "visible", False)
+    else:
+        _do(book.names.api, "add", name=text, refers_to=formula, visible=comment is not None)
+    if comment is not None:
+        _set(book.names[text].api, "comment", comment)
+
+
 def comment(name: xw.Name) -> str:
     return str(_get(name.api, "comment"))
-
-
-def set_comment(name: xw.Name, text: str) -> None:
-    _set(name.api, "comment", text)
-
-
-def hide(name: xw.Name) -> None:
-    _set(name.api, "visible", False)

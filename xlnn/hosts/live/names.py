@@ -88,17 +88,11 @@ class DefinedNames:
         ]
 
     def _set(self, formulas: dict[str, str], rendering: Rendering, undo: ExitStack) -> None:
-        """A new name starts as a number, which is the same in every language, so all are known before one is used."""
-        names = self._book.names
-        for text in formulas:
-            if text not in self._global:
-                names.add(text, "=0")
-                undo.callback(names.__delitem__, text)
-                excel.set_comment(names[text], NAME_COMMENT)
+        """xlnn's hidden names need no comment: nobody reads it, and they are known by what they are called."""
         for text, formula in formulas.items():
-            # Asked for anew: a Mac knows a listed name by its place in the list, which has changed.
-            excel.set_refers_to(name := names[text], formula)
-            if text in self._global:
+            if name := self._global.get(text):
+                excel.set_refers_to(name, formula)
                 undo.callback(excel.set_refers_to, name, "=" + self.formulas[text])
-            elif text in rendering.hidden_names:
-                excel.hide(name)
+            else:
+                excel.add_name(self._book, text, formula, None if text in rendering.hidden_names else NAME_COMMENT)
+                undo.callback(self._book.names.__delitem__, text)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 import xlwings as xw
 
@@ -16,7 +17,7 @@ from xlnn.report.render.blocks import Chart
 from xlnn.report.render.layout import ROW_PIXELS, Layout
 from xlnn.report.render.mark import CHART_NAME, MARKER, RECORD, Mark
 from xlnn.report.render.parts import runs
-from xlnn.report.render.printing import printed_area
+from xlnn.report.render.printing import pages_of, printed_area
 from xlnn.report.render.refs import Refs, is_ref
 
 VISIBLE = (True, -1)
@@ -148,21 +149,21 @@ class Renewal:
             elif users_name(name) != name:
                 chart.name = users_name(name)
         self._size_cells()
+        self._fold_rows()
         self._place_charts()
         self._set_visible(self._visible)
         # Without a printer, Excel refuses to set up a page.
         with suppress(Exception):
             sheet.page_setup.print_area = printed_area(layout).fixed
+            excel.fit_to_pages_tall(sheet, pages_of(layout).down)
 
     def _set_mark(self, mark: Mapping[str, str]) -> None:
         """A name that a shorter mark does not need is emptied."""
-        sheet, prefix = self._sheet, self._layout.used.prefix
-        for key in mark.keys() - self._marks.keys():
-            sheet.names.add(prefix + key, "=0")
-        # Asked for anew: a Mac knows a listed name by its place in the list, which may have changed.
-        for name in sheet.names:
-            if (key := name.name.rpartition("!")[2].casefold()).startswith(RECORD):
+        for key, name in self._marks.items():
+            if key.startswith(RECORD):
                 excel.set_refers_to(name, mark.get(key, '=""'))
+        for key in mark.keys() - self._marks.keys():
+            excel.set_refers_to(self._sheet.names.add(self._layout.used.prefix + key, "=0"), mark[key])
 
     def _old_charts(self) -> list[tuple[xw.Chart, str, bool]]:
         """Each with its name, and whether it is xlnn's."""
@@ -210,10 +211,28 @@ class Renewal:
         for first, last, height in runs(layout.heights):
             cells_at(self._sheet, Area(self._name, first, 0, last, 0)).row_height = height
 
+    def _fold_rows(self) -> None:
+        def whole(rows: range) -> xw.Range:
+            return self._sheet.range(f"{rows.start + 1}:{rows.stop}")
+
+        every = whole(range(max(self._old.bottom, self._layout.used.bottom) + 1))
+        excel.set_outline_level(every, 1)
+        every.rows.hidden = False
+        if self._layout.folds:
+            excel.put_outline_buttons_above(self._sheet)
+        for rows, is_open in self._layout.folds:
+            excel.set_outline_level(whole(rows), 2)
+            if not is_open:
+                whole(rows).rows.hidden = True
+
     def _place_charts(self) -> None:
+        @cache
+        def edge(row: int, column: int, side: str) -> float:
+            return float(getattr(cells_at(self._sheet, Area.cell(self._name, row, column)), side))
+
         for name, (top, left, offset, height, drawn) in zip(self._arrived, self._layout.charts, strict=True):
-            chart, corner = self._sheet.charts[name], cells_at(self._sheet, Area.cell(self._name, top, left))
-            chart.left, chart.top = corner.left + offset * _POINTS_A_PIXEL, corner.top
+            chart = self._sheet.charts[name]
+            chart.left, chart.top = edge(0, left, "left") + offset * _POINTS_A_PIXEL, edge(top, 0, "top")
             chart.width, chart.height = drawn.width * _POINTS_A_PIXEL, height * _POINTS_A_PIXEL
             chart.name = name.removeprefix(_ARRIVING)
 

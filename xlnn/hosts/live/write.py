@@ -80,6 +80,7 @@ def _carry(changes: Changes, rendering: Rendering, layout: Layout) -> tuple[list
     """Gives the user's formulas in yellow cells, to be typed in: Excel does not show them as a file spells them."""
     entered = changes.entered
     formulas = {key: "=" + content.text for key, content in entered.items() if isinstance(content, Formula)}
+    layout.open_folds({row for row, _ in changes.added})
     placed = carry(layout, rendering.refs, entered | dict.fromkeys(formulas), rendering.date1904)
     entries = [TypedFormulas(area, formulas[key], "plain") for key, area in placed.items() if key in formulas]
     return entries, changes.notes(layout.sheet.name, placed)

@@ -67,6 +67,7 @@ def carry(layout: Layout, refs: Refs, entered: Mapping[Key, Content], date1904: 
                 if at not in changed:
                     changed[at] = list(strip.column.values)
                 changed[at][row - strip.top] = replace(cell, value=content)
+    layout.open_folds([area.top for area in placed.values()])
     for at, values in changed.items():
         strip = layout.strips[at]
         layout.strips[at] = strip._replace(column=replace(strip.column, values=values))

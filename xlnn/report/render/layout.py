@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -115,6 +115,12 @@ class Layout:
 
     def hidden_rows(self) -> set[int]:
         return {row for fold in self.folds if not fold.is_open for row in fold.rows}
+
+    def open_folds(self, rows: Collection[int]) -> None:
+        """So that what the user has put in these rows is not hidden from them."""
+        self.folds = [
+            fold._replace(is_open=fold.is_open or any(row in fold.rows for row in rows)) for fold in self.folds
+        ]
 
     def _column_at(self, left: int, pixels: int) -> int:
         """The column that is this far to the right of the edge of `left`."""
