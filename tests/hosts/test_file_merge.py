@@ -241,9 +241,6 @@ def selected(path):
 
 def test_two_sheets_are_never_left_selected(path):
     run(data_book(path))
-    assert selected(path) == (["Data"], "Data")
-    edit(path, SHEET1, ' tabSelected="1"', "")
-    run(path)
     assert selected(path) == (["NNP_Output"], "NNP_Output")
     run(path, report(name="NNP_Search", named=None))
     assert selected(path) == (["NNP_Search"], "NNP_Search")

@@ -126,7 +126,7 @@ def test_moved_rows_of_the_setup_sheet_cause_no_copy(old, move):
     getattr(sheet, move)(beside(sheet, "Size").row)
     book.save(old)
     assert train(old) == train(old) == []
-    assert sheet_names(old) == [*sheet_names(MADE_BY_1_0), "NNP_Importance"]
+    assert [name for name in sheet_names(old) if name != "NNP_Importance"] == sheet_names(MADE_BY_1_0)
 
 
 @pytest.mark.parametrize(

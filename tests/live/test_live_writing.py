@@ -240,7 +240,7 @@ def test_only_this_workbook_is_recalculated_and_no_sheet_that_the_user_turned_of
 
 def test_an_excel_that_refuses_the_lambda_gets_the_rest(calc, book):
     def fail(method):
-        if method == "define" and calc.calls[method] == 4:
+        if method == "define" and calc.calls[method] == 2:
             raise ExcelError
 
     calc.calls.clear()

@@ -14,6 +14,7 @@ from xlnn.problems import Problem
 from xlnn.report.render.blocks import Chart, Charts, Column, Series, Sheet, Table, Text
 from xlnn.report.render.layout import PAGE_PIXELS, ROW_PIXELS, Layout
 from xlnn.report.render.looks import amount_format, tick_format
+from xlnn.report.render.printing import Pages, pages_of
 from xlnn.report.results.scores import score_sheets
 from xlnn.report.stored.calculator import typical_row
 from xlnn.report.stored.lambdas import lambda_names
@@ -60,10 +61,10 @@ def test_a_score_sheet_is_about_a_page_wide(houses):
 def test_no_chart_is_cut_by_a_page_and_a_wide_table_takes_several():
     table = Table([Column("x", [1, 2])])
     charts = Charts([Chart("line", "t", [Series("s", table.ref(0), table.ref(0))])], 25)
-    layout = Layout(Sheet("S", "Title", [table, Text("a"), charts, charts, charts]))
+    layout = Layout(Sheet("S", "Title", [table, Text("a"), charts, charts, charts, charts]))
     assert 2 * 25 * ROW_PIXELS < 1.28 * PAGE_PIXELS < 3 * 25 * ROW_PIXELS
-    assert layout.printed() == (1, [layout.charts[2].top])
-    assert Layout(Sheet("S", "Title", [Table([Column("x", [1])] * 70)])).printed()[0] == 5
+    assert pages_of(layout) == Pages(1, 0, [layout.charts[2].top])
+    assert pages_of(Layout(Sheet("S", "Title", [Table([Column("x", [1])] * 70)]))).across == 5
 
 
 def test_the_calculator_starts_from_typical_values(houses):

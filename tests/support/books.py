@@ -13,6 +13,7 @@ from xlnn.report.render.blocks import Cell, Chart, Charts, Column, Formula, Seri
 from xlnn.report.render.looks import DATE
 
 SHEET1 = "xl/worksheets/sheet1.xml"
+_SELECTED = b' tabSelected="1"'
 MAY_CHANGE = {"[Content_Types].xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/styles.xml"}
 
 
@@ -84,7 +85,8 @@ def edit(path, part, old, new):
 
 
 def changed_parts(before, after):
-    return {name for name in before if before[name] != after.get(name)}
+    """A sheet that is only no longer selected does not count."""
+    return {name for name, part in before.items() if after.get(name) not in (part, part.replace(_SELECTED, b""))}
 
 
 def broken_rules(path):

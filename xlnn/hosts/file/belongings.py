@@ -40,7 +40,7 @@ _FIXTURES = {
     "package": "an embedded object",
 }
 _COMMENTS = ("comments", "threadedComment")
-# xlnn writes none of these, and none depends on the layout.
+# None of these depends on the layout, and xlnn writes only a footer.
 _WHOLE_SHEET = (
     *("sheetProtection", "protectedRanges", "scenarios", "headerFooter", "customProperties", "cellWatches"),
     *("legacyDrawing", "legacyDrawingHF", "picture", "extLst"),
@@ -120,6 +120,7 @@ class Belongings:
     def carry_objects(self, new: Element) -> str | None:
         """Move the rest to the new sheet's tree, which takes over the old part. Gives its drawing, if one is left."""
         for element in [child for child in self._old if tag_of(child) in _WHOLE_SHEET]:
+            new[:] = [child for child in new if tag_of(child) != tag_of(element)]
             insert_in_order(new, element, SHEET_ORDER)
         for element in self._ranged:
             if tag_of(element) == "conditionalFormatting":

@@ -11,7 +11,7 @@ import numpy as np
 
 from xlnn.analysis.expression.parsed import HINTS, reference
 from xlnn.data.names import DIRECTIONS
-from xlnn.data.roles import Role
+from xlnn.data.roles import OUTPUT_ROLES, Role
 from xlnn.reading.cells import GAPS
 from xlnn.reading.dates import date_text
 from xlnn.reading.labels import counted, in_words, listed
@@ -42,7 +42,6 @@ from xlnn.settings import DECLARED, Settings, default
 from xlnn.settings.declare import When
 from xlnn.settings.kinds import Choice, Kind, Number, PerColumn, Share
 
-OUTPUT_ROLES = ("output", "classes")
 _MAIN = ("effort", "partition", "interval_level", "new_data", "refit", "model")
 """The settings that are not folded away."""
 _FOUND_BY_SET_UP = ("sheet", "range")
