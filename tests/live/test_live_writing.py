@@ -141,7 +141,7 @@ def test_the_old_sheet_is_kept_when_the_users_things_are_in_the_way(calc, book, 
 
 @pytest.mark.parametrize(
     ("call", "nth"),
-    [("set", 1), ("copy_sheet", 3), ("clear", 2), ("paste", 2), ("set_series", 1), ("define", 3), ("type", 1)],
+    [("set", 1), ("copy_sheet", 3), ("clear", 2), ("paste", 2), ("set_series", 1), ("define", 2), ("type", 1)],
 )
 def test_a_failure_leaves_the_previous_results_whole(calc, book, call, nth):
     write(book, results(6))
