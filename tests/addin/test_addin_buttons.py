@@ -9,6 +9,7 @@ from support.vba_excel import PLATFORMS
 
 from xlnn.addin.signatures import FUNCTIONS
 from xlnn.jobs import JOBS
+from xlnn.jobs.examples import EXAMPLES
 
 ODD_NAME = "Größe \"$(x)\" `y` 'z' %PATH% & a=b;\t.xlsx"
 JOB_BUTTONS = [*(name for name, job in JOBS.items() if job.button), "example", "check", "help"]
@@ -41,6 +42,14 @@ def test_each_button_reaches_python_with_the_active_workbook(excel, controls):
     assert pressed(excel) == [(button, "", ODD_NAME) for button in JOB_BUTTONS]
     assert excel.messages == []
     assert excel.application.display_alerts
+
+
+def test_each_example_in_the_menu_is_asked_for_by_its_name(excel, controls):
+    names = [tag for tag, control in controls.items() if control.get("onAction") == "XlnnAddIn_RibbonExample"]
+    for name in names:
+        excel.click(controls[name])
+    assert [call[:2] for call in pressed(excel)] == [("example", name) for name in names]
+    assert set(names) == {"houses", "churn", "sales"} <= EXAMPLES.keys()
 
 
 def test_each_export_passes_the_chosen_file(excel, controls, tmp_path):

@@ -120,11 +120,18 @@ def test_ids_and_key_tips_do_not_repeat(ribbon):
 
 def test_every_button_has_a_control_with_icon_tips_and_key(ribbon):
     controls = [control for group in ribbon.iter("{*}group") for control in group]
-    assert sorted(control.get("tag", "export") for control in controls) == sorted(
+    faces = [control[0] if control.tag.endswith("splitButton") else control for control in controls]
+    assert sorted(face.get("tag", "export") for face in faces) == sorted(
         [*JOBS.keys() - {"train"}, "export", "example", "check", "help"]
     )
-    for control in controls:
-        assert {"label", "imageMso", "screentip", "supertip", "keytip"} <= set(control.keys())
+    for control, face in zip(controls, faces, strict=True):
+        assert {"label", "imageMso", "screentip", "supertip", "keytip"} <= {*control.keys(), *face.keys()}
+
+
+def test_few_buttons_are_large_and_they_lead_their_groups(ribbon):
+    groups = [[control.get("size") == "large" for control in group] for group in ribbon.iter("{*}group")]
+    assert sum(map(sum, groups)) == 5
+    assert all(sizes == sorted(sizes, reverse=True) for sizes in groups)
 
 
 def test_the_export_menu_has_every_format(ribbon):

@@ -70,7 +70,7 @@ def ribbon_xml() -> str:
                 tag=job.name,
                 label=button.label,
                 keytip=button.key,
-                size="large",
+                size="large" if button.is_large else "normal",
                 imageMso=button.icon,
                 onAction="XlnnAddIn_RibbonButton",
                 screentip=button.label,

@@ -33,6 +33,8 @@ class Button(NamedTuple):
     icon: str
     """The name of one of Office's own."""
     tip: str
+    is_large: bool = False
+    """For the few that most people press."""
 
 
 @dataclass(frozen=True)

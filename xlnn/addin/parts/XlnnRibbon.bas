@@ -1,4 +1,4 @@
-' What the ribbon calls. A control's tag is its button's name in Python, or an export's file extension.
+' What the ribbon calls. A control's tag is its button's name in Python, an export's file extension or an example.
 ' Excel looks in the active workbook first, so these names are ones that no other macro would have.
 Option Explicit
 
@@ -9,6 +9,10 @@ End Sub
 ' The check presses Train through this.
 Public Sub XlnnAddIn_Press(ByVal button As String)
     If HasWorkbook(button) Then Press button, ""
+End Sub
+
+Public Sub XlnnAddIn_RibbonExample(control As IRibbonControl)
+    If HasWorkbook("example") Then Press "example", control.Tag
 End Sub
 
 Public Sub XlnnAddIn_RibbonExport(control As IRibbonControl)

@@ -8,6 +8,11 @@
         </group>
         <group id="xlnnPredictGroup" label="Predict">
           $Predict
+        </group>
+        <group id="xlnnStudyGroup" label="Study">
+          $Study
+        </group>
+        <group id="xlnnShareGroup" label="Hand On">
           <menu id="xlnnExport" label="Export" keytip="X" size="large" imageMso="FileSaveAs" screentip="Export the model"
                 supertip="Saves the trained model as a file that works outside Excel.">
             <button id="xlnnExportHtml" tag="html" label="&amp;Web Page (.html)" onAction="XlnnAddIn_RibbonExport"
@@ -22,17 +27,24 @@
                     screentip="Weights" supertip="Every weight of the network, as a table."/>
           </menu>
         </group>
-        <group id="xlnnStudyGroup" label="Study">
-          $Study
-        </group>
         <group id="xlnnLearnGroup" label="Learn">
-          <button id="xlnnExample" tag="example" label="Example" keytip="A" size="large" imageMso="TableInsertExcel"
-                  onAction="XlnnAddIn_RibbonButton" screentip="Open an example"
-                  supertip="Opens a workbook with made-up data, ready to train."/>
-          <button id="xlnnCheck" tag="check" label="Check" keytip="K" size="large" imageMso="AcceptInvitation"
+          <splitButton id="xlnnExamples" keytip="A">
+            <button id="xlnnExample" tag="example" label="Example" imageMso="TableInsertExcel"
+                    onAction="XlnnAddIn_RibbonButton" screentip="Open an example"
+                    supertip="Opens a workbook of house sales, ready to train."/>
+            <menu id="xlnnExampleMenu">
+              <button id="xlnnExampleHouses" tag="houses" label="&amp;House Prices" onAction="XlnnAddIn_RibbonExample"
+                      screentip="House prices" supertip="Predicts an amount."/>
+              <button id="xlnnExampleChurn" tag="churn" label="&amp;Who Leaves" onAction="XlnnAddIn_RibbonExample"
+                      screentip="Who leaves" supertip="Predicts a class, with its probability."/>
+              <button id="xlnnExampleSales" tag="sales" label="&amp;Sales Forecast" onAction="XlnnAddIn_RibbonExample"
+                      screentip="Sales forecast" supertip="Forecasts a series."/>
+            </menu>
+          </splitButton>
+          <button id="xlnnCheck" tag="check" label="Check" keytip="K" imageMso="AcceptInvitation"
                   onAction="XlnnAddIn_RibbonButton" screentip="Check the installation"
                   supertip="Trains an example in a workbook of its own, and writes a report that you can send."/>
-          <button id="xlnnHelp" tag="help" label="Help" keytip="H" size="large" imageMso="Help"
+          <button id="xlnnHelp" tag="help" label="Help" keytip="H" imageMso="Help"
                   onAction="XlnnAddIn_RibbonButton" screentip="Help" supertip="Opens xlnn's manual."/>
         </group>
       </tab>
