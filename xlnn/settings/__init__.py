@@ -36,7 +36,7 @@ class Settings(StudySettings, ForecastSettings, ScoringSettings, NetworkSettings
     """The value of every setting. Make one with `choose`."""
 
     model: str = Group("Output")(
-        "Name of the model", "NNP", _ModelName(), "Starts the result sheets' names. Change it to keep several models."
+        "Name of the model", "NNP", _ModelName(), "Starts the result sheets' names. Type another to keep both models."
     )
     overwrite: bool = Group("Output")(
         "Replace the file", False, Switch(), "Lets --out replace a file that xlnn did not write.", on_sheet=False

@@ -26,13 +26,21 @@ class DataSettings:
         "An address, an Excel table or a defined name. One cell means the table around it.",
     )
     target: tuple[str, ...] = data(
-        "Column to predict", (), Names(), "The column to predict, or several.", on_sheet=False
+        "Column to predict",
+        (),
+        Names(),
+        "The column to predict, or several amounts. A column of text holds classes.",
+        on_sheet=False,
     )
     inputs: tuple[str, ...] = data(
         "Columns to predict from", (), Names(), "The columns to predict from. Default: all that fit.", on_sheet=False
     )
     categorical: tuple[str, ...] = data(
-        "Columns of labels", (), Names(), "Inputs whose values are labels, not amounts.", on_sheet=False
+        "Columns of labels",
+        (),
+        Names(),
+        "Columns whose values are labels, not amounts. An output among them holds classes.",
+        on_sheet=False,
     )
     ignore: tuple[str, ...] = data("Columns to leave out", (), Names(), "Columns to leave out.", on_sheet=False)
     time: str | None = data(
@@ -56,7 +64,7 @@ class DataSettings:
         "Possible values of the output",
         "automatic",
         Span(),
-        "The values that the output can take, such as 0:100, or 0: for no upper limit.",
+        "The values that an amount can take, such as 0:100, or 0: for no upper limit.",
     )
     coding: Mapping[str, tuple[str | None, float | None, float | None]] = data(
         "Coding of a column",
@@ -76,7 +84,7 @@ class DataSettings:
         "Split of the rows",
         (60.0, 20.0, 20.0),
         Shares(),
-        "Percentages of the rows for training, validation and test.",
+        "Percentages of the rows to learn from, to validate on and to test on.",
         _DRAWN,
     )
     partition_order: str = data(
@@ -142,7 +150,7 @@ class DataSettings:
         "Rescaling of the output",
         "standardization",
         Choice(*RESCALINGS),
-        "How the output is rescaled for training. Results are always in its own units.",
+        "How an amount is rescaled for training. Results are always in its own units.",
         _MANUAL,
         when("output_activation", "linear"),
     )

@@ -26,7 +26,7 @@ class NetworkSettings:
         "How hard to try",
         "standard",
         Choice("standard", "quick", "thorough"),
-        "More effort, more time, less error.",
+        "Quick for a first look. Thorough takes longer, and usually errs less.",
         _AUTOMATIC,
     )
     max_weights: int | None = network(
@@ -66,7 +66,7 @@ class NetworkSettings:
         "Output activation",
         "linear",
         Choice("linear", "sigmoid", "tanh", "softmax"),
-        "The curve of the output neurons. Softmax is for outputs that sum to 1.",
+        "The curve of the output neurons. Softmax is for outputs that sum to 1, and classes always get it.",
         _MANUAL,
     )
     bias: str = network(
@@ -80,7 +80,7 @@ class NetworkSettings:
         "Finish on all rows",
         None,
         Switch(),
-        "After scoring, train again on all rows and store that model. Blank: on for a time or groups.",
+        "Train the final model on all rows. Blank: only with a time or groups.",
     )
     workers: int = network(
         "Processor cores", 0, Whole(0, 4096), "Cores to use; 0 is all. The result is the same for any number."

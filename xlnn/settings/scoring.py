@@ -15,42 +15,53 @@ _BOUND = Number(words=("none",))
 @dataclass(frozen=True)
 class ScoringSettings:
     training_summary: bool = scoring(
-        "Training: summary", True, Switch(), "SSE, MSE, RMSE, MAD and R² of the training rows."
+        "Training: summary", True, Switch(), "The training rows' errors, or for classes their accuracy."
     )
     training_detailed: bool = scoring(
-        "Training: each row", True, Switch(), "Each training row's prediction and residual."
+        "Training: each row", True, Switch(), "Each training row's prediction and actual value."
     )
     training_lift_charts: bool = scoring(
-        "Training: lift charts", True, Switch(), "Deciles, lift, gain and RROC of the training rows."
+        "Training: lift charts", True, Switch(), "The training rows' lift and gain charts, and ROC or RROC."
     )
     training_frequency_chart: bool = scoring(
-        "Training: frequency chart", True, Switch(), "The training rows' frequency chart and statistics."
+        "Training: frequency chart",
+        True,
+        Switch(),
+        "The training rows' frequency chart and statistics. Not for classes.",
     )
     validation_summary: bool = scoring(
-        "Validation: summary", True, Switch(), "SSE, MSE, RMSE, MAD and R² of the validation rows."
+        "Validation: summary", True, Switch(), "The validation rows' errors, or for classes their accuracy."
     )
     validation_detailed: bool = scoring(
-        "Validation: each row", True, Switch(), "Each validation row's prediction and residual."
+        "Validation: each row", True, Switch(), "Each validation row's prediction and actual value."
     )
     validation_lift_charts: bool = scoring(
-        "Validation: lift charts", True, Switch(), "Deciles, lift, gain and RROC of the validation rows."
+        "Validation: lift charts", True, Switch(), "The validation rows' lift and gain charts, and ROC or RROC."
     )
     validation_frequency_chart: bool = scoring(
-        "Validation: frequency chart", True, Switch(), "The validation rows' frequency chart and statistics."
+        "Validation: frequency chart",
+        True,
+        Switch(),
+        "The validation rows' frequency chart and statistics. Not for classes.",
     )
-    test_summary: bool = scoring("Test: summary", True, Switch(), "SSE, MSE, RMSE, MAD and R² of the test rows.")
-    test_detailed: bool = scoring("Test: each row", True, Switch(), "Each test row's prediction and residual.")
+    test_summary: bool = scoring(
+        "Test: summary", True, Switch(), "The test rows' errors, or for classes their accuracy."
+    )
+    test_detailed: bool = scoring("Test: each row", True, Switch(), "Each test row's prediction and actual value.")
     test_lift_charts: bool = scoring(
-        "Test: lift charts", True, Switch(), "Deciles, lift, gain and RROC of the test rows."
+        "Test: lift charts", True, Switch(), "The test rows' lift and gain charts, and ROC or RROC."
     )
     test_frequency_chart: bool = scoring(
-        "Test: frequency chart", True, Switch(), "The test rows' frequency chart and statistics."
+        "Test: frequency chart", True, Switch(), "The test rows' frequency chart and statistics. Not for classes."
     )
     new_data: str | None = scoring(
-        "New rows to predict", None, Kind(), "A sheet, range or file of new rows to score, matched by heading."
+        "New rows to predict", None, Kind(), "A sheet, range or file with rows to predict, under the same headings."
     )
     interval_level: float = scoring(
-        "Confidence of intervals", 0.9, Share(0.5, 0.99), "The share of actual values that intervals should hold."
+        "Confidence of intervals",
+        0.9,
+        Share(0.5, 0.99),
+        "With 0.9, a prediction's interval should hold 90% of actual values.",
     )
     lower_limit: float | None = scoring(
         "Lower limit", None, Number(), "The lower specification limit, for the six sigma figures."
