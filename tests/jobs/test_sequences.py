@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.worksheet.table import Table
+from support.books import changed_parts, parts, sheet_names
 from support.books import edit as edit_part
-from support.books import parts, sheet_names
 
 import xlnn as api
 from xlnn.hosts.file import FileHost
@@ -219,7 +219,6 @@ def test_real_workbooks_take_a_table_and_two_runs(xlnn, shared, houses, lean):
             assert "Strict" in xlnn(*command, status=2)
             continue
         assert xlnn(*command)["scores"] == xlnn("run", book)["scores"]
-        changed = before.items() - parts(book).items()
-        assert {name.rpartition("/")[2] for name, _ in changed} <= {
+        assert {name.rpartition("/")[2] for name in changed_parts(before, parts(book))} <= {
             *("workbook.xml", "workbook.xml.rels", "styles.xml", "[Content_Types].xml")
         }

@@ -117,9 +117,9 @@ def test_a_grey_direction_is_passed_over_with_a_note_and_stays(xlnn, directed, e
         sheet, first = user.book["NN_Setup"], user.beside("Size", offset=DIRECTION)
         (rule,) = next(its.rules for its in sheet.conditional_formatting if first.coordinate in its.sqref)
         for row in (first.row, first.row + 1):
-            sheet.cell(row, 12, "=" + rule.formula[0].replace(f"$B{first.row}", f"$B{row}"))
+            sheet.cell(row, 12, "=" + rule.formula[0].replace(f"$C{first.row}", f"$C{row}"))
     rows = openpyxl.load_workbook(convert(directed), data_only=True)["NN_Setup"].values
-    assert [row[0] for row in rows if row[11]] == idle
+    assert [row[1] for row in rows if row[11]] == idle
 
 
 def test_a_sheet_of_format_1_gains_the_column_and_keeps_the_rest(xlnn, tmp_path, workspace):

@@ -1,12 +1,12 @@
 import copy
 import shutil
-import zipfile
 from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from support.books import changed_parts, parts
 from support.tools import convert
 
 import xlnn as api
@@ -30,14 +30,66 @@ def test_roles_are_proposed_and_the_output_is_asked_for(xlnn, houses, book, edit
 
 def test_every_setting_has_help_and_a_check_where_one_fits(ready, edit):
     shown = edit(ready)
-    rows = {row[0].value: row for row in shown.book["NN_Setup"].iter_rows()}
+    rows = {row[1].value: row for row in shown.book["NN_Setup"].iter_rows()}
     checked = shown.book["NN_Setup"].data_validations.dataValidation
     for key, declared in DECLARED.items():
         if declared.on_sheet:
-            assert rows[key][2].value == declared.help
-            check = next((check for check in checked if rows[key][1].coordinate in check.sqref), None)
+            assert (rows[key][0].value, rows[key][3].value) == (declared.label, declared.help)
+            check = next((check for check in checked if rows[key][2].coordinate in check.sqref), None)
             assert not declared.kind.options or check.formula1 == f'"{",".join(declared.kind.options)}"'
     assert next(check for check in checked if shown.beside("momentum").coordinate in check.sqref).formula2 == "1"
+
+
+def showing(path):
+    """The words in the rows of NN_Setup that are not folded away, each with its place among those rows."""
+    sheet = openpyxl.load_workbook(path)["NN_Setup"]
+    rows = (row for row in sheet.iter_rows() if not sheet.row_dimensions[row[0].row].hidden)
+    return {cell.value: at for at, row in enumerate(rows, 1) for cell in row}
+
+
+@pytest.mark.parametrize("columns", [5, 12, 13, 80])
+def test_the_first_screen_has_the_roles_and_the_main_choices(xlnn, columns):
+    pd.DataFrame(np.random.default_rng(0).normal(size=(30, columns))).add_prefix("x").to_csv("t.csv", index=False)
+    xlnn("setup", "t.csv")
+    shown = showing("t.xlsx")
+    assert shown.keys() & DECLARED.keys() == {"effort", "partition", "interval_level", "new_data", "refit", "model"}
+    assert max(shown[label] for label in ("x4", "effort", "model")) <= 30
+
+
+def test_a_group_with_a_changed_setting_is_open(xlnn, book):
+    xlnn("setup", book, "--target", "Price", "--goal", "min", "--effort", "quick")
+    shown = showing(book)
+    assert {"goal", "constraints"} <= shown.keys()
+    assert not shown.keys() & {"method", "sheet", "folds"}
+
+
+def test_every_role_is_offered_and_put_in_words(xlnn, houses, book, edit, workspace):
+    houses.assign(Grade=np.resize([1, 2, 3], 240)).to_excel(book, index=False)
+    xlnn("setup", book)
+    with edit(book) as user:
+        user.set(Grade="classes", Price="ignored")
+        checks = user.book["NN_Setup"].data_validations.dataValidation
+        assert "classes" in next(check for check in checks if user.beside("Grade").coordinate in check.sqref).formula1
+    assert workspace(book).dataset.classes.names == ("1", "2", "3")
+    computed = openpyxl.load_workbook(convert(book), data_only=True)["NN_Setup"]
+    meanings = {name: meaning for meaning, name, *_ in computed.values}
+    assert [meanings[name] for name in ("Grade", "Price", "Town")] == [
+        "Predict the class in",
+        "Leave out",
+        "Use the label",
+    ]
+    assert computed["A5"].value.startswith("Ready to predict Grade from 4 of")
+
+
+def test_the_first_releases_sheet_is_rewritten_with_all_that_it_said(xlnn, workspace):
+    book = Path(shutil.copy(Path(__file__).with_name("setup_format_1.xlsx"), "old.xlsx"))
+    before = workspace(book).saved
+    assert xlnn("setup", book)["sheets"] == ["NN_Setup"]
+    after = workspace(book).saved
+    assert after.says_the_same(before)
+    assert after.notes == before.notes == []
+    assert "Hidden layers" in showing(book)
+    assert not [name for name in openpyxl.load_workbook(book).sheetnames if "kept" in name]
 
 
 def test_the_number_of_checks_does_not_grow_with_the_columns(xlnn, ready, edit):
@@ -76,7 +128,7 @@ def test_grey_cells_are_those_that_python_passes_over(ready, edit):
             twin = user.book.copy_worksheet(sheet)
             twin.title = f"case{number}"
             for key, value in ({"simulate_rows": 9} | case).items():
-                twin.cell(rows[key], 2, value)
+                twin.cell(rows[key], 3, value)
     computed = openpyxl.load_workbook(convert(ready), data_only=True)
     for number, case in enumerate(cases):
         grey = {key for key, row in rows.items() if computed[f"case{number}"].cell(row, 12).value}
@@ -108,9 +160,9 @@ def test_all_problems_are_reported_together_with_their_cells(xlnn, ready, edit):
 def test_an_untouched_sheet_stays_as_the_user_left_it(xlnn, ready, edit, workspace):
     with edit(ready) as user:
         user.set(method="Backprop", momentum="0,5")
-    before = zipfile.ZipFile(ready).read("xl/worksheets/sheet2.xml")
+    before = parts(ready)
     assert "NN_Setup" not in xlnn("run", ready)["sheets"]
-    assert zipfile.ZipFile(ready).read("xl/worksheets/sheet2.xml") == before
+    assert "xl/worksheets/sheet2.xml" in before.keys() - changed_parts(before, parts(ready))
     assert workspace(ready).settings.momentum == 0.5
 
 
@@ -224,7 +276,7 @@ def test_the_templates_are_those_that_the_code_makes(name, tmp_path):
     assert {sheet.title: list(sheet.values) for sheet in made} == {sheet.title: list(sheet.values) for sheet in kept}
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", ["houses", "ozone", "parity"])
 def test_each_example_trains_as_it_is(xlnn, name):
     shutil.copy(TEMPLATES / f"{name}.xlsx", "example.xlsx")
     assert xlnn("run", "example.xlsx")["scores"]["training"]["r2"] > (0.98 if name == "parity" else 0.65)

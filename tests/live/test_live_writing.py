@@ -10,7 +10,7 @@ from support.live_user import cells_of, open_book
 
 from xlnn.hosts.live import LiveHost, excel
 from xlnn.problems import Problem
-from xlnn.report.render.blocks import Cell, Chart, Charts, Column, Formula, Series, Sheet, Table, Text
+from xlnn.report.render.blocks import Cell, Chart, Charts, Column, Fold, Formula, Series, Sheet, Table, Text
 
 SETTINGS = ("screen_updating", "display_alerts", "enable_events", "calculation", "CopyObjectsWithCells", "status_bar")
 
@@ -102,6 +102,30 @@ def test_a_renewed_sheet_is_as_a_new_one(either, tmp_path, before, after):
         assert not [part for part in saved.namelist() if "external" in part or b"#REF" in saved.read(part)]
     assert len(either.app.books) == 2
     assert not list(tmp_path.glob("*/xlnn_*"))
+
+
+@pytest.mark.usefixtures("libreoffice")
+def test_a_renewed_sheet_has_its_new_folds_and_no_others(either, tmp_path):
+    def folded(*sizes):
+        folds = [Fold("Title", [Table([Column("x", [1] * rows)])], is_open=rows == 1) for rows in sizes]
+        return [Sheet("R_First", "First", folds)]
+
+    book = new_book(either, tmp_path / "mine.xlsx")
+    write(book, folded(9, 5))
+    assert write(book, folded(2, 1)) == []
+    book.save(tmp_path / "saved.xlsx")
+    rows = openpyxl.load_workbook(tmp_path / "saved.xlsx")["R_First"].row_dimensions
+    assert [number for number, row in rows.items() if row.hidden] == [6, 7, 8]
+    assert [number for number, row in rows.items() if row.outlineLevel] == [6, 7, 8, 11, 12]
+    assert book.impl.recorded["R_First", "summary_row"] == 0
+
+
+def test_new_sheets_take_their_places_among_the_tabs(either, tmp_path):
+    book = new_book(either, tmp_path / "mine.xlsx")
+    write(book, [Sheet(name, "Title", []) for name in ("NNP_Stored", "NNP_Output")])
+    book.sheets.add("Later", after=book.sheets["NNP_Stored"])
+    write(book, [Sheet(name, "Title", []) for name in ("B_Stored", "NNP_Output", "B_Output", "NN_Setup")])
+    assert book.sheet_names == ["Mine", "NN_Setup", "NNP_Output", "B_Output", "NNP_Stored", "B_Stored", "Later"]
 
 
 def test_what_points_at_a_sheet_and_what_stands_beside_it_stay(book):

@@ -76,7 +76,7 @@ def test_the_calculator_starts_from_typical_values(houses):
 
 def test_no_step_of_the_lambda_leads_back_to_itself():
     """LibreOffice hangs on such a name when a sheet is copied."""
-    calls = {name: set(re.findall(r"NNP_Step_\w+", text)) for name, text in lambda_names("NNP").items()}
+    calls = {name: set(re.findall(r"NNP_Step_\w+", text)) for name, text in lambda_names("NNP", None).items()}
     assert len(list(TopologicalSorter(calls).static_order())) == len(calls)
 
 

@@ -24,7 +24,9 @@ def earlier_models_sheets(work: Workspace, made: Sequence[Sheet]) -> list[Sheet]
         if (name := f"{work.model_name}_{kind}").casefold() in left:
             partition = kind.removesuffix("Score").lower()
             if partition in PARTITIONS:
-                sheets.append(vacant_score_sheet(work.model_name, partition, work.settings.target, why))
+                sheets.append(
+                    vacant_score_sheet(work.model_name, partition, work.settings.target, why, work.dataset.classes)
+                )
             else:
                 sheets.append(Sheet(name, RESULTS[kind], [Text(f"{why} {_AGAIN}")]))
     for key, name in own_sheets(work.host).items():

@@ -27,7 +27,7 @@ from xlnn.report.render.blocks import (
     Table,
     Text,
 )
-from xlnn.report.render.looks import BASE, GENERAL, STYLES, number_format, shown_length
+from xlnn.report.render.looks import BASE, FOLD_HINT, GENERAL, STYLES, number_format, shown_length
 
 PAGE_PIXELS = 980
 ROW_PIXELS = 20
@@ -170,7 +170,9 @@ class Layout:
         if above and above.rows.stop == top - 1 and not (above.is_open or fold.is_open):
             # The empty row between two closed folds goes into the first, so that they are a list of titles.
             self.folds[-1] = above._replace(rows=range(above.rows.start, top))
-        self._place(Text(fold.title, fold.style), top, 0)
+        is_hinted = fold.style == "section" and not fold.is_open
+        self._put(top, 0, Cell(fold.title, FOLD_HINT if is_hinted else None), fold.style)
+        self._texts.append((top, Text(fold.title, fold.style)))
         bottom, right = self._place(Stack(fold.blocks), top + 1, 0)
         self.folds.append(PlacedFold(range(top + 1, bottom), fold.is_open))
         return bottom, right

@@ -45,6 +45,8 @@ ALIGNMENTS: dict[str | None, dict[str, Any]] = {
 }
 
 DATE, DATE_TIME, PERCENT, GENERAL = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "0.0%", "General"
+FOLD_HINT = '@"  (opens with the + in the margin)"'
+"""As a format, it leaves the title as it is for whatever looks it up."""
 _SCIENTIFIC = "0.000E+00"
 
 

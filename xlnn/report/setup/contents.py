@@ -30,6 +30,7 @@ TITLES = {
     "Data": "Data: where the table is, how it is read, and how its rows are split",
     "Scoring": "Scoring: which results to show, and limits for the output",
     "Simulation": "Simulation: made-up rows that resemble yours",
+    "Forecast": "Forecast: how far ahead, and in what steps",
     "Explain": "Explain: why a row gets its prediction",
     "Optimize": "Optimize: the inputs that give the best prediction",
     "Importance": "Importance: which inputs matter",

@@ -48,9 +48,10 @@ _FOUND_BY_SET_UP = ("sheet", "range")
 _MOST_COLUMNS_FIRST = 12
 """More would push the main choices off the first screen, so these then come first."""
 _GUIDE = (
-    "Yellow cells are yours to change: an empty one takes its default, and a grey one has no effect now. "
-    "Choose categorical for numbers that are only codes, and classes to predict such numbers. "
-    "Further right, Direction makes the prediction only rise, or only fall, as an input grows."
+    "Yellow cells are yours to change. An empty one takes its default, and a grey one has no effect now. "
+    "For numbers that are only codes, choose categorical to predict from them, or classes to predict them. "
+    "Further right, a column can get its own coding, bounds for the simulation, and a direction: with rises, the "
+    "prediction never falls as that input grows."
 )
 _MEANINGS: dict[Role, str] = {
     "output": "Predict",
