@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from sklearn import metrics
 
 import xlnn
 
@@ -93,7 +94,7 @@ def test_held_out_rows_never_change_the_model(houses, chosen):
         (lambda frame: xlnn.fit(frame.drop(columns="Price"), frame.Price), "XlnnRegressor"),
         (lambda frame: xlnn.fit(frame.to_numpy(), frame.Price.to_numpy()), "XlnnRegressor"),
         (lambda frame: xlnn.crossvalidate(frame, list(frame.Price)), "a column's name"),
-        (lambda frame: xlnn.run_job("fly", "nowhere.xlsx"), "score, simulate"),
+        (lambda frame: xlnn.run_job("fly", "nowhere.xlsx"), "train, setup"),
         (lambda frame: xlnn.fit(frame, "Price", sheet="Data"), "for workbooks"),
         (lambda frame: xlnn.fit(frame, "Price", partition="none", hidden=0).lift(), "no validation rows"),
         (lambda frame: xlnn.fit(frame, "Price", hidden=0).export("onnx"), "pmml"),
@@ -148,3 +149,34 @@ def test_months_written_with_a_point_are_not_taken_for_amounts():
     months = [f"{1 + n % 12:02}.{2020 + n // 12}" for n in range(36)]
     with pytest.raises(xlnn.Problem, match=r"01\.2020"):
         xlnn.fit(pd.DataFrame({"Month": months, "y": range(36)}), "y", inputs="Month", hidden=0)
+
+
+def test_a_fit_of_classes_has_their_tables_and_says_what_it_lacks(houses):
+    table = houses.assign(Price=np.where(houses.Price > houses.Price.median(), "dear", "cheap"))
+    fit = xlnn.fit(table, "Price", effort="quick")
+    details = fit.details[fit.details.Partition == "validation"]
+    is_dear, chance = details.Price == "dear", details["Probability: dear"]
+    assert (fit.targets, fit.classes) == (["Price"], ["cheap", "dear"])
+    assert fit.confusion().to_numpy().tolist() == metrics.confusion_matrix(is_dear, chance > 0.5).tolist()
+    assert fit.scores.log_loss["validation"] == pytest.approx(metrics.log_loss(is_dear, chance))
+    assert fit.by_class().recall["cheap"] == pytest.approx(metrics.recall_score(~is_dear, chance < 0.5))
+    for name, rows in ("dear", is_dear), ("CHEAP", ~is_dear):
+        assert fit.lift(target=name).iloc[-1, 1] == rows.sum()
+    assert metrics.auc(fit.roc()["False alarms"], fit.roc().Found) == pytest.approx(
+        metrics.roc_auc_score(is_dear, chance)
+    )
+    assert len(fit.calibration()) > 1
+    assert "Price: " not in fit.summary
+    amount = xlnn.fit(houses, "Price", hidden=0)
+    refused = {
+        "Use roc": fit.rroc,
+        "Use confusion": fit.statistics,
+        "one of these: cheap, dear": lambda: fit.lift(target="other"),
+        "no interval": lambda: fit.score(table, 0.8),
+        "use interval": lambda: amount.probabilities(houses),
+        "Use rroc": amount.roc,
+        "is an amount": amount.confusion,
+    }
+    for words, ask in refused.items():
+        with pytest.raises(xlnn.Problem, match=words):
+            ask()

@@ -101,7 +101,7 @@ def test_scores(call, new, trained):
     scores, cell = trained[1].figures["scores"], new["H1"]
     assert call(cell, "NN_SCORE", "rmse") == [[pytest.approx(scores["test"]["rmse"])]]
     assert call(cell, "NN_SCORE", "R2", " Validation", "NNP") == [[pytest.approx(scores["validation"]["r2"])]]
-    assert call(cell, "NN_SCORE", "accuracy") == call(cell, "NN_SCORE", "R2", "all") == [[VALUE]]
+    assert call(cell, "NN_SCORE", "fitness") == call(cell, "NN_SCORE", "R2", "all") == [[VALUE]]
     assert call(cell, "NN_SCORE", "R2", None, "Other") == [[REF]]
 
 
@@ -173,6 +173,39 @@ def test_dates_as_levels_and_as_the_target(calc, call, tmp_path):
     train(path, target="Due", categorical="Batch")
     data = open_book(calc, path).sheets["Our data"]
     np.testing.assert_allclose(call(data["H1"], "NN_PREDICT", data["A2:A3"]), data["B2:B3"].api.Value2, atol=1)
+
+
+def test_scores_explanations_and_importance_of_classes(calc, call, tmp_path):
+    outcome = train(path := write_sales(tmp_path / "towns.xlsx"), target="Town")
+    data = open_book(calc, path).sheets["Our data"]
+    cell, rows, scores = data["K1"], data["B3:G5"], outcome.figures["scores"]["test"]
+    assert call(cell, "NN_SCORE", "accuracy") == [[pytest.approx(scores["accuracy"])]]
+    assert call(cell, "NN_SCORE", "LogLoss", "test") == [[pytest.approx(scores["log_loss"])]]
+    assert "Accuracy" in call(cell, "NN_SCORE", "RMSE")[0][0]
+    assert call(cell, "NN_IMPORTANCE")[0][0] in ("Size", "Price")
+    (headings, *parts), (names, *chances) = (call(cell, name, rows) for name in ("NN_EXPLAIN", "NN_PROBABILITY"))
+    assert headings[::6] == [f"Base: {name}" for name in names]
+    np.testing.assert_allclose(np.reshape(parts, (2, 3, 6)).sum(axis=2), chances, atol=1e-9)
+
+
+def test_an_amount_has_no_probabilities(call, new):
+    assert call(new["H1"], "NN_PROBABILITY", new["A2:E5"])[0][0].endswith("use NN_INTERVAL.")
+    assert "RMSE" in call(new["H1"], "NN_SCORE", "AUC")[0][0]
+
+
+@pytest.mark.parametrize("heading", [None, "Size", "large"])
+def test_fit_learns_classes_with_or_without_headings(call, new, heading):
+    x = tuple((float(value),) for value in np.linspace(-3, 3, 60))
+    y = tuple(("large" if value > 0 else "small",) for (value,) in x)
+    wanted, expected = ((-2.0,), (2.0,)), [["small"], ["large"]]
+    if heading:
+        y, x, wanted, expected = (
+            ((heading,), *y),
+            (("x",), *x),
+            (("x",), *wanted),
+            [[f"Prediction: {heading}"], *expected],
+        )
+    assert call(new["H1"], "NN_FIT", y, x, wanted, "quick") == expected
 
 
 def test_fit_learns_a_curve_and_trains_once(call, new, monkeypatch):

@@ -208,7 +208,7 @@ def test_what_the_model_does_not_give_is_said(seed, call, instead, tmp_path):
 
 
 def test_the_formulas_keep_to_what_excel_takes():
-    for name, formula in lambda_names("A_long_prefix_1", None).items():
+    for name, formula in lambda_names("A_long_prefix_1").items():
         assert len(formula) <= limits.FORMULA_CHARACTERS
         code = re.sub(r'"[^"]*"', "", formula)
         assert not re.search(r"[@~\[\]$\s]", code), name

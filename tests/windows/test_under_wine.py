@@ -28,14 +28,18 @@ def on_windows(path):
 
 @pytest.fixture(scope="module")
 def trained(wine):
-    """The workbook that the command has trained on a CSV file."""
+    """The workbook in which the command has trained a model of classes and one of an amount, on a CSV file."""
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"Größe": rng.uniform(40, 200, 120).round(1), "Town": rng.choice(["Ash", "Łódź"], 120)})
     table["Price"] = (table["Größe"] * np.where(table.Town == "Ash", 1, 2) + rng.normal(0, 3, 120)).round(2)
+    table["Kind"] = np.where(table.Price > 200, "=1+1", "007")
     table.to_csv(wine.download / "données.csv", index=False)
-    command = ["train", "données.csv", "--target", "Price", "--effort", "quick", "--out", "modèle.xlsx", "--json"]
-    status, said = wine.python("-m", "xlnn", *command)
-    assert status == 0, said
+    for command in (
+        "train données.csv --out modèle.xlsx --target Kind --inputs Größe,Town --model Kind",
+        "run modèle.xlsx --target Price --inputs Größe,Town --model NNP",
+    ):
+        status, said = wine.python("-m", "xlnn", *command.split(), "--effort", "quick", "--json")
+        assert status == 0, said
     return wine.download / "modèle.xlsx", json.loads(said)
 
 
@@ -64,6 +68,9 @@ def test_every_function_answers_through_xlwings_dll_and_lets_go_of_its_cell(wine
         ["NN_SCORE", "RMSE", "test", None],
         ["NN_IMPORTANCE", None],
         ["NN_FIT", [[value**2] for (value,) in x], x, 2.0, "quick"],
+        ["NN_FORECAST", 41.0, [[2.0 * at] for at in range(1, 41)], [[1.0 * at] for at in range(1, 41)], 1.0, 1.0],
+        ["NN_PROBABILITY", rows, "=1+1", "Kind"],
+        ["NN_PREDICT", rows, "Kind"],
         ["NN_PREDICT", rows, "Other"],
         ["NN_PREDICT", [[1.0, 2.0, 3.0]], None],
     ]
@@ -72,7 +79,7 @@ def test_every_function_answers_through_xlwings_dll_and_lets_go_of_its_cell(wine
     status, said = wine.python(on_windows(Path(__file__).with_name("com_excel.py")), "request.json", "answer.json")
     assert status == 0, said
     answer = json.loads((wine.download / "answer.json").read_text())
-    predicted, bounds, explained, rmse, ranking, fitted, *errors = answer["results"]
+    predicted, bounds, explained, rmse, ranking, fitted, ahead, chances, kinds, *errors = answer["results"]
     model, frame = xlnn.load(trained[0]), pd.DataFrame(rows, columns=["Größe", "Town"])
     np.testing.assert_allclose(np.ravel(predicted), model.predict(frame), rtol=1e-9)
     np.testing.assert_allclose(bounds, model.interval(frame, 0.8), rtol=1e-9)
@@ -80,6 +87,9 @@ def test_every_function_answers_through_xlwings_dll_and_lets_go_of_its_cell(wine
     assert rmse == pytest.approx(trained[1]["scores"]["test"]["rmse"])
     assert {name for name, _ in ranking} == {"Größe", "Town"}
     assert fitted == pytest.approx(4, abs=0.1)
+    assert ahead == pytest.approx(82, abs=1)
+    np.testing.assert_allclose(np.ravel(chances), xlnn.load(trained[0], "Kind").probabilities(frame)["=1+1"], rtol=1e-9)
+    assert kinds == [["007"], ["=1+1"]]
     assert errors == [f"{ERROR_MARK}2023", f"{ERROR_MARK}2015"]
     assert answer["held"] == [0] * len(calls)
 
@@ -88,7 +98,7 @@ def test_worker_processes_and_the_compiled_loop_run(wine, trained):
     program = (
         "import os; from xlnn.parallel import run_fits; from xlnn.cli import main\n"
         "assert os.getpid() not in set(run_fits(lambda _: os.getpid(), [1, 2], seconds=99, workers=2))\n"
-        "assert not main('train données.csv --target Price --method backprop --epochs 3 --out back.xlsx'.split())"
+        "assert not main('train données.csv --target Kind --method backprop --epochs 3 --out back.xlsx'.split())"
     )
     status, said = wine.python("-c", program)
     assert status == 0, said

@@ -13,6 +13,7 @@ import xlwings as xw
 
 from xlnn.addin.models import explainer_of, fitted_to, model_for, model_name_for, ranking_of
 from xlnn.addin.signatures import ERROR_MARK, FUNCTIONS
+from xlnn.analysis.class_scores import ClassScores
 from xlnn.analysis.scores import prediction_heading
 from xlnn.arrays import Floats
 from xlnn.data.dataset import PARTITIONS, Variable
@@ -25,6 +26,7 @@ from xlnn.model import Model
 from xlnn.problems import Problem
 from xlnn.reading.labels import cell_text, heading_key
 from xlnn.report.render.cells_xml import DAYS_FROM_1900_TO_1904
+from xlnn.report.results.blocks.summary import FIGURES
 from xlnn.report.results.scores import LABELS
 from xlnn.settings import DECLARED
 
@@ -36,6 +38,7 @@ _NOT_AVAILABLE, _WRONG_VALUE, _WRONG_NUMBER, _WRONG_REFERENCE = (
 )
 _LEFT_OUT = -2147352572
 """What COM passes for an optional argument that the formula does not give."""
+_OF_CLASSES = {FIGURES[key].name for key in ClassScores._fields}
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -107,15 +110,13 @@ def NN_PROBABILITY(origin: xw.Range, rows: object, class_name: object = None, mo
 
 @_worksheet_function
 def NN_EXPLAIN(origin: xw.Range, rows: object, model: object = None) -> Rows:
-    from xlnn.analysis.decisions.explain import output_name
-
     stored, model_name = _found(model_for, origin, model), _found(model_name_for, origin, model)
     new, explainer = _read(origin, stored, _cells(rows)), explainer_of(stored, origin, model_name)
     parts = explainer.explain(new).parts
     parts[:, :, 0] -= _shifts(origin, stored.targets)[:, None]
-    endings = [f": {output_name(target)}" for target in stored.targets] if len(stored.targets) > 1 else [""]
+    endings = [f": {name}" for name in explainer.shown] if len(stored.targets) > 1 else [""]
     headings = [heading + ending for ending in endings for heading in explainer.headings]
-    return _spilled(np.hstack(list(parts)), new, headings)
+    return _spilled(np.hstack([parts[at] for at in explainer.shown.values()]), new, headings)
 
 
 @_worksheet_function
@@ -129,8 +130,15 @@ def NN_SCORE(origin: xw.Range, metric: object, partition: object = None, model: 
         return value if isinstance(value, float) else _NOT_AVAILABLE
 
     for part in parts:
-        if any(figure(part, sign) != _NOT_AVAILABLE for sign in ("SSE", "LogLoss")):
-            return [[figure(part, label)]]
+        if (value := figure(part, label)) != _NOT_AVAILABLE:
+            return [[value]]
+        of_amounts, of_classes = (figure(part, sign) != _NOT_AVAILABLE for sign in ("SSE", "LogLoss"))
+        if of_amounts and not of_classes and label in _OF_CLASSES:
+            return [[f"{label} is for classes, and this model predicts an amount. Use RMSE or R2."]]
+        if of_classes and not of_amounts and label not in _OF_CLASSES:
+            return [[f"{label} is for amounts, and this model predicts classes. Use Accuracy, AUC or LogLoss."]]
+        if of_amounts or of_classes:
+            break
     return [[_NOT_AVAILABLE]]
 
 

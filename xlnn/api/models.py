@@ -15,7 +15,7 @@ import pandas as pd
 from xlnn.analysis import frames
 from xlnn.analysis.new_scores import row_notes, score_new_rows, score_rows_without_output
 from xlnn.analysis.new_verdict import Verdict, judge
-from xlnn.analysis.scores import partition_scores
+from xlnn.analysis.scores import class_cells
 from xlnn.analysis.simulation.run import simulate_rows, stored_predictions
 from xlnn.arrays import Floats
 from xlnn.data.dataset import PARTITIONS, Rows
@@ -25,7 +25,6 @@ from xlnn.export.instead import no_interval, no_probability
 from xlnn.jobs import Outcome
 from xlnn.jobs.uses import LIMITS, OPTIMIZING, SHUFFLING, SIMULATING, refuse_unused
 from xlnn.model import Model
-from xlnn.output_kind import Classes
 from xlnn.parallel import on_one_thread
 from xlnn.problems import Notice, Problem, Problems
 from xlnn.reading.labels import counted, did_you_mean, listed
@@ -75,15 +74,17 @@ class Predictor:
         """
         predicted = self._predicted(frame)
         if self.model.gives_classes and self.model.classes:
-            values = np.array([*self.model.classes.values, np.nan], object)[self.model.classes.likeliest(predicted)]
-            return pd.Series(values, frame.index, name=self.targets[0]).infer_objects()
+            cells = class_cells(self.model.classes, self.model.classes.likeliest(predicted))
+            return pd.Series(cells.tolist(), frame.index, name=self.targets[0])
         if len(self.targets) == 1:
             return pd.Series(predicted[:, 0], frame.index, name=self.targets[0])
         return pd.DataFrame(predicted, frame.index, self.targets)
 
     def probabilities(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A column for each class, headed by its name."""
-        return pd.DataFrame(self._classes().probabilities(self._predicted(frame)), frame.index, self.classes)
+        if self.model.classes is None:
+            raise Problem(no_probability("interval(frame)"))
+        return pd.DataFrame(self.model.classes.probabilities(self._predicted(frame)), frame.index, self.classes)
 
     def score(self, frame: pd.DataFrame, level: float | None = None) -> pd.DataFrame:
         """What NNP_NewScore shows: each row's prediction, its interval or the probabilities, and a note."""
@@ -173,11 +174,6 @@ class Predictor:
             warnings.warn(message, Notice, stacklevel=3)
         return predicted
 
-    def _classes(self) -> Classes:
-        if self.model.classes is None:
-            raise Problem(no_probability("interval(frame)"))
-        return self.model.classes
-
     def _with_roles(self) -> Settings:
         from xlnn.jobs.score import with_models_roles
 
@@ -200,13 +196,8 @@ class Fit(Predictor):
 
     @property
     def scores(self) -> pd.DataFrame:
-        """n, sse, mse, rmse, mad and r2 by partition or, with several targets, by target and partition."""
-        scores = partition_scores(self.model.kinds, self._fitted.dataset, self._fitted.predicted)
-        by_target = {
-            target: pd.DataFrame(list(parts.values()), pd.Index(parts, name="partition"))
-            for target, parts in scores.items()
-        }
-        return by_target[self.targets[0]] if len(by_target) == 1 else pd.concat(by_target, names=["target"])
+        """The figures of the score sheets by partition or, with several targets, by target and partition."""
+        return frames.scores_frame(self._fitted)
 
     @property
     def notes(self) -> list[str]:
@@ -227,7 +218,7 @@ class Fit(Predictor):
 
     @property
     def log(self) -> pd.DataFrame:
-        """The MSE by epoch."""
+        """The MSE by epoch, or for classes the log loss."""
         log = self._fitted.trained.log
         return pd.DataFrame(dict(log.errors), pd.Index(list(log.epochs), name="epoch"))
 
@@ -241,7 +232,7 @@ class Fit(Predictor):
 
     @property
     def details(self) -> pd.DataFrame:
-        """Each row's partition, actual value, prediction, interval and any weight, by Record ID."""
+        """Each row's partition, actual value, prediction, interval or probabilities, and any weight, by Record ID."""
         return frames.details_frame(self._fitted)
 
     @property
@@ -253,17 +244,31 @@ class Fit(Predictor):
         frame = frames.new_score_frame(new, self.model.targets, self._settings)
         return frame.set_axis(pd.Index(new.records, name="Record ID"))
 
-    def deciles(self, partition: str = "validation", target: str | None = None) -> pd.DataFrame:
+    def deciles(self, partition: str = "validation", target: object = None) -> pd.DataFrame:
         return frames.deciles_frame(*self._scored(partition, target))
 
-    def lift(self, partition: str = "validation", target: str | None = None) -> pd.DataFrame:
+    def lift(self, partition: str = "validation", target: object = None) -> pd.DataFrame:
         return frames.lift_frame(*self._scored(partition, target))
 
     def rroc(self, partition: str = "validation", target: str | None = None) -> pd.DataFrame:
+        self._refuse_classes("rroc", "roc")
         return frames.rroc_frame(*self._scored(partition, target))
+
+    def roc(self, partition: str = "validation", target: object = None) -> pd.DataFrame:
+        return frames.roc_frame(*self._of_class(partition, target))
+
+    def calibration(self, partition: str = "validation", target: object = None) -> pd.DataFrame:
+        return frames.calibration_frame(*self._of_class(partition, target))
+
+    def confusion(self, partition: str = "validation") -> pd.DataFrame:
+        return frames.confusion_frame(self._fitted, self._filled(partition))
+
+    def by_class(self, partition: str = "validation") -> pd.DataFrame:
+        return frames.by_class_frame(self._fitted, self._filled(partition))
 
     def statistics(self, partition: str = "validation", target: str | None = None, **settings: object) -> pd.DataFrame:
         refuse_unused("statistics", settings, LIMITS)
+        self._refuse_classes("statistics", "confusion or by_class")
         actual, predicted, weight = self._scored(partition, target)
         return frames.statistics_frame(actual, predicted, self._with(settings), weight)
 
@@ -300,16 +305,34 @@ class Fit(Predictor):
         with Problems() as problems:
             return respell(self._table, self._with(given), problems)
 
-    def _scored(self, partition: str, target: str | None) -> tuple[Floats, Floats, Floats | None]:
-        """The actual values, the predictions and the weights."""
+    def _filled(self, partition: str) -> str:
         filled = [name for name in PARTITIONS if len(self._fitted.dataset.parts[name])]
         if partition not in filled:
             raise Problem(f"This model has no {partition} rows. Give one of these partitions: {', '.join(filled)}.")
+        return partition
+
+    def _scored(self, partition: str, target: object) -> tuple[Floats, Floats, Floats | None]:
+        """The actual values, the predictions and the weights."""
+        if self.model.gives_classes:
+            return self._of_class(partition, target)
         if target not in (None, *self.targets):
             raise Problem(f"This model does not predict {target}. Give one of these: {', '.join(self.targets)}.")
-        at = 0 if target is None else self.targets.index(target)
-        actual, predicted = self._fitted.actual_and_predicted(partition)
+        at = 0 if target is None else self.targets.index(str(target))
+        actual, predicted = self._fitted.actual_and_predicted(self._filled(partition))
         return actual[:, at], predicted[:, at], self._fitted.dataset.part(partition).weight
+
+    def _of_class(self, partition: str, wanted: object) -> tuple[Floats, Floats, Floats | None]:
+        """1 for each row of the class and 0 for the others, the probabilities of the class, and the weights."""
+        if (classes := self._fitted.dataset.classes) is None:
+            raise Problem(f"This is for classes, and {self.targets[0]} is an amount. Use rroc or lift.")
+        if (at := classes.of_interest if wanted is None else classes.position(wanted)) < 0:
+            raise Problem(f"There is no class {wanted}. Give one of these: {', '.join(classes.names)}.")
+        actual, predicted = map(classes.probabilities, self._fitted.actual_and_predicted(self._filled(partition)))
+        return actual[:, at], predicted[:, at], self._fitted.dataset.part(partition).weight
+
+    def _refuse_classes(self, asked: str, instead: str) -> None:
+        if self.model.gives_classes:
+            raise Problem(f"{asked} is for amounts, and {self.targets[0]} holds classes. Use {instead}.")
 
 
 def as_table(frame: pd.DataFrame) -> DataTable:

@@ -7,17 +7,19 @@ import os
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
 from xlnn.analysis.new_scores import predict_new_rows, row_notes
-from xlnn.analysis.scores import prediction_heading
+from xlnn.analysis.scores import prediction_heading, probability_heading
+from xlnn.arrays import Floats
 from xlnn.hosts.file import FileHost
 from xlnn.jobs.output_file import check_output, check_text_name, output_file
 from xlnn.jobs.workspace.source import table_in_file
-from xlnn.jobs.workspace.stored_models import reading_as, stored_model, which_model_notes
+from xlnn.jobs.workspace.stored_models import reading_as, stored_model, stored_model_name, which_model_notes
 from xlnn.model import Model
 from xlnn.reading.labels import cell_text, counted, heading_key
 from xlnn.reading.table import DataTable, name_columns
@@ -39,14 +41,16 @@ def predict(book: Path, data: Path, out: Path | IO[bytes], given: Mapping[str, o
     predicted, new_rows = predict_new_rows(model, table, settings)
     notes = row_notes(new_rows, predicted)
 
-    added = [*(prediction_heading(target.name) for target in model.targets), "Note"]
+    results = _results(model, predicted)
+    added = [*results, "Note"]
     headings, renamed = _headings(table, added)
     separator = _separator(out)
     blocks = [_csv([[*headings, *added]], separator)]
     gaps = _rows_left_out(table)
     for start in range(0, len(table), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        records = zip(*(_texts(cells[rows]) for cells in (*table.columns, *predicted.T)), notes[rows], strict=True)
+        columns = (_texts(cells[rows]) for cells in (*table.columns, *results.values()))
+        records = zip(*columns, notes[rows], strict=True)
         lines = (line for gap, record in zip(gaps[rows], records, strict=True) for line in (*[()] * gap, record))
         blocks.append(_csv(lines, separator))
     if isinstance(out, Path):
@@ -65,7 +69,17 @@ def load_model(book: Path, given: Mapping[str, object]) -> tuple[Model, Settings
     """A saved workbook's model, the settings by which it reads new rows, and notes."""
     settings = choose(given)
     host, named = FileHost(book, book), settings.model if "model" in settings.given else None
-    return reading_as(stored_model(host, named), settings), settings, which_model_notes(host, named)
+    settings = replace(settings, model=stored_model_name(host, named))
+    return reading_as(stored_model(host, settings.model), settings), settings, which_model_notes(host, named)
+
+
+def _results(model: Model, predicted: Floats) -> dict[str, np.ndarray]:
+    """The columns of predictions, by their headings."""
+    if not (model.gives_classes and (classes := model.classes)):
+        return {prediction_heading(target.name): its for target, its in zip(model.targets, predicted.T, strict=True)}
+    likeliest = np.array([*classes.names, ""], object)[classes.likeliest(predicted)]
+    probabilities = zip(map(probability_heading, classes.names), predicted.T, strict=True)
+    return {prediction_heading(model.targets[0].name): likeliest, **dict(probabilities)}
 
 
 def _stamp(path: Path) -> None:
@@ -86,7 +100,8 @@ def _holds_predictions(path: Path) -> bool:
         return path.stat().st_mtime_ns % _SECOND == _check_sum(path)
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file, suppress(csv.Error):
         headings = next(csv.reader(file, delimiter=_separator(path)), [])
-        return len(headings) > 2 and headings[-2].startswith(prediction_heading("")) and headings[-1] == "Note"
+        results = prediction_heading(""), probability_heading("")
+        return len(headings) > 2 and headings[-2].startswith(results) and headings[-1] == "Note"
     return False
 
 
@@ -114,6 +129,8 @@ def _rows_left_out(table: DataTable) -> list[int]:
 
 def _texts(cells: np.ndarray) -> list[str]:
     """Text as it stands, and numbers with every digit."""
+    if cells.dtype == float and (cells % 1 > 0).all():
+        return list(map(repr, cells.tolist()))
 
     def text(cell: object) -> str:
         return repr(cell).removesuffix(".0") if isinstance(cell, float) and cell == cell else cell_text(cell)

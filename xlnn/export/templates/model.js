@@ -50,6 +50,7 @@ const { predict, probabilities, assess, MODEL, reading } = (() => {
   const DAY = 86400000;
   const DAY_ZERO = Date.UTC(1899, 11, 30);
   const ISO_DATE = /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d(?:\.\d+)?))?Z?)?$/;
+  const ERROR = new RegExp(`^(?:${MODEL.errors})$`, "i");
   const CURRENCY = /[$€£]/;
   const NUMERALS = {
     ".": /^(?:\d*|[1-9]\d{0,2}(?:[, ]\d{3})+)(?:\.\d*)?(?:e[-+]?\d+)?$/,
@@ -58,7 +59,6 @@ const { predict, probabilities, assess, MODEL, reading } = (() => {
   const levelKey = (text) => text.trim().normalize("NFC").toLowerCase();
   const headingKey = (text) => levelKey(text).replace(/\s+/g, " ");
   const valueKey = (number) => Number(number.toPrecision(15));
-  const isError = (text) => new RegExp(`^(?:${MODEL.errors})$`, "i").test(text);
 
   function dayCount(year, month, day, hour, minute, second) {
     const moment = Date.UTC(year, month - 1, day, hour, minute);
@@ -152,7 +152,7 @@ const { predict, probabilities, assess, MODEL, reading } = (() => {
   function readCell(input, given, decimal) {
     const isCategory = input.kind === "category", cell = given instanceof Date ? fromDate(given) : given;
     const text = cell == null || Number.isNaN(given) ? "" : String(cell).trim(), named = `${input.name} "${text}"`;
-    const isGap = text === "" || isError(text) || input.gap_codes.includes(levelKey(text));
+    const isGap = text === "" || ERROR.test(text) || input.gap_codes.includes(levelKey(text));
     const value = isGap ? null : (isCategory ? readLevel : readAmount)(input, cell, decimal);
     if (value === null) {
       return { value: input.fill, gap: true, empty: text === "", [MODEL.fills_gaps ? "note" : "fault"]: `${input.name} is missing.` };
@@ -193,14 +193,26 @@ const { predict, probabilities, assess, MODEL, reading } = (() => {
     });
   }
 
+  // These two take nearly all the time, and plain loops are several times as quick as reduce.
+  function product(x, weights, count) {
+    let total = 0;
+    for (let at = 0; at < count; at++) total += x[at] * weights[at];
+    return total;
+  }
+
+  function distance(x, centre, count) {
+    let total = 0;
+    for (let at = 0; at < count; at++) total += (x[at] - centre[at]) ** 2;
+    return total;
+  }
+
   // A neuron is its incoming weights, then its bias. A radial one is its centre, then its narrowness.
   function through(x, { activation, neurons }) {
-    const count = neurons[0].length - 1, taken = x.slice(0, count);
+    const count = neurons[0].length - 1;
     if (activation in BELLS) {
-      const distance = (neuron) => taken.reduce((z, value, at) => z + (value - neuron[at]) ** 2, 0);
-      return [...neurons.map((neuron) => BELLS[activation](neuron[count] * distance(neuron))), ...x.slice(count)];
+      return [...neurons.map((neuron) => BELLS[activation](neuron[count] * distance(x, neuron, count))), ...x.slice(count)];
     }
-    return ACTIVATIONS[activation](neurons.map((neuron) => taken.reduce((z, value, at) => z + value * neuron[at], 0) + neuron[count]));
+    return ACTIVATIONS[activation](neurons.map((neuron) => product(x, neuron, count) + neuron[count]));
   }
 
   function run({ share, gate, uses, layers }, coded) {
@@ -208,21 +220,26 @@ const { predict, probabilities, assess, MODEL, reading } = (() => {
     return layers.reduce(through, uses.map((at) => coded[at])).map((value) => weight * value);
   }
 
-  function assess(row, decimal) {
+  // The predictions are null for a row that gets none.
+  function compute(row, decimal) {
     const { values, gaps, notes, faults } = readRow(row, decimal);
-    const nothing = (why) => ({ values: null, lower: null, upper: null, notes: why });
-    if (faults.length) return nothing(faults);
+    if (faults.length) return { predicted: null, notes: faults };
     const coded = code(values, gaps);
     const shares = MODEL.members.map((member) => run(member, coded));
     const outputs = MODEL.targets.map((_, at) => sum(shares.map((share) => share[at])));
     const linked = ACTIVATIONS[MODEL.link](outputs);
     const unclipped = MODEL.targets.map(({ center, scale }, at) => center + scale * linked[at]);
-    if (!unclipped.every(Number.isFinite)) return nothing(["The row is too far outside the training range."]);
-    const predicted = MODEL.targets.map(({ low, high }, at) => clip(unclipped[at], low, high));
-    if (!MODEL.spreads.length) return { values: predicted, lower: null, upper: null, notes };
+    if (!unclipped.every(Number.isFinite)) return { predicted: null, notes: ["The row is too far outside the training range."] };
+    return { predicted: MODEL.targets.map(({ low, high }, at) => clip(unclipped[at], low, high)), notes, coded, outputs };
+  }
+
+  function assess(row, decimal) {
+    const { predicted, notes, coded, outputs } = compute(row, decimal);
+    const withoutBounds = { values: predicted, lower: null, upper: null, notes };
+    if (!predicted || !MODEL.spreads.length) return withoutBounds;
     const sizes = MODEL.spreads.map((spread) => run(spread, [...coded, ...outputs]));
     if (MODEL.spreads.some(({ is_novelty }, number) => is_novelty && sizes[number][0] > MODEL.unlike)) notes.push(UNLIKE);
-    if (MODEL.gives_classes) return { values: predicted, lower: null, upper: null, notes };
+    if (MODEL.gives_classes) return withoutBounds;
     const reach = (side, at) => MODEL.targets[at].scale * sum(MODEL.spreads.map((spread, number) => spread[side][at] * sizes[number][at]));
     const lower = MODEL.targets.map(({ low }, at) => clip(predicted[at] - reach("below", at), low, null));
     const upper = MODEL.targets.map(({ high }, at) => clip(predicted[at] + reach("above", at), null, high));
@@ -230,9 +247,9 @@ const { predict, probabilities, assess, MODEL, reading } = (() => {
   }
 
   function valuesOf(row) {
-    const { values, notes } = assess(row);
-    if (!values) throw new Error(`No prediction. ${notes.join(" ")}`);
-    return values;
+    const { predicted, notes } = compute(row);
+    if (!predicted) throw new Error(`No prediction. ${notes.join(" ")}`);
+    return predicted;
   }
 
   const likeliest = (values) => values.indexOf(Math.max(...values));

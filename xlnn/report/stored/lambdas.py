@@ -27,7 +27,7 @@ _TOKEN = re.compile(
 )
 
 
-def lambda_names(model_name: str, classes: Classes | None) -> dict[str, str]:
+def lambda_names(model_name: str, classes: Classes | None = None) -> dict[str, str]:
     """The OFFERED names and their steps, each with its formula as the file holds it."""
 
     def name(step: str) -> str:
