@@ -160,6 +160,7 @@ def changed(frame, row, column, value):
         (series([pd.Timestamp(2025, month.month, month.year % 100) for month in MONTHS]), "the 24th of January"),
         (series(pd.to_datetime(np.cumsum(amounts(40) % 9 * 3 + 1).round(), unit="D")), "set time_step"),
         (pd.DataFrame({"Month": MONTHS.month, "Stock": amounts(36) // 2, "Sales": amounts(36)}), "add a column Year"),
+        (pd.DataFrame({"Item": ["a", "b"], "Jan-24": [3, 4], "Feb-24": [5, 6], "Sales": [8, 10]}), "Transpose"),
         (series(MONTHS[:2]), "at least 3 past values"),
         (series(MONTHS[:1].repeat(5)), "the same in every row"),
         (series(MONTHS).assign(Sales="high"), "Forecast needs amounts"),

@@ -49,7 +49,9 @@ def forecast_frame(frame: pd.DataFrame, given: dict[str, Any], read: Reader) -> 
         warnings.warn(warning, Notice, stacklevel=3)
     result = _in_own_types(outlook, {name: frame.iloc[:, at] for at, name in enumerate(table.headings)})
     frames = pd.DataFrame(outlook.backtest), pd.DataFrame(outlook.by_series)
-    return Forecast(result, *frames, outlook.summary, outlook.method, outlook.notes)
+    return Forecast(
+        result, *frames, outlook.summary, outlook.method, [*outlook.history.warnings, *outlook.history.notes]
+    )
 
 
 def _with_its_index(rows: "pd.DataFrame | pd.Series") -> pd.DataFrame:

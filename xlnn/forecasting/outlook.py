@@ -80,7 +80,7 @@ class Outlook:
         end = grid.timeline.text(int(grid.starts[first]) + grid.past + grid.horizon - 1)
         text = f"Over the next {ahead}, to {end}, {self.output} is forecast to average {in_words(predicted.mean())}"
         if labels := self.history.labels:
-            text += f" per {listed(labels)}"
+            text += f" per {listed([*labels, grid.timeline.unit])}"
         # The same steps of the latest season are a fair match, whatever the season does.
         season = self.forecast.choices.last_season
         start = grid.past - season * -(-grid.horizon // season)
@@ -130,10 +130,6 @@ class Outlook:
             )
         shares = [f"{share:.0%} {name}" for name, share in choices.weights.items() if share >= 0.005]
         return [*lines, f"The forecast is {listed(shares, 10)}."]
-
-    @property
-    def notes(self) -> list[str]:
-        return [*self.history.warnings, *self.history.notes]
 
 
 def forecast_table(table: DataTable, settings: Settings, progress: Progress = quiet) -> Outlook:

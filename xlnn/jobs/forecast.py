@@ -18,7 +18,8 @@ def forecast(host: Host, given: Mapping[str, object], imported: Imported | None 
     work = Workspace(host, given, imported, setting_up=imported is not None)
     host.progress(0, "Reading the table")
     outlook = forecast_table(work.table, work.settings, stage(host.progress, 0.05, 0.95))
-    sheets = [forecast_sheet(outlook, work.model_name)]
+    notes = [*outlook.history.notes, *work.table_notes]
+    sheets = [forecast_sheet(outlook, notes, work.model_name)]
     if not work.choices.has_sheet or (imported and imported.is_new):
         sheets.append(work.setup_sheet())
     table = _records(outlook.table)
@@ -26,7 +27,7 @@ def forecast(host: Host, given: Mapping[str, object], imported: Imported | None 
         row[outlook.history.time] = date_text(row[outlook.history.time])
     figures = {"forecast": table, "backtest": _records(outlook.backtest), "method": outlook.method}
     origin = of_table(work.table, work.settings.target)
-    return work.publish(sheets, [*outlook.notes, *work.table_notes], figures, outlook.summary, origin)
+    return work.publish(sheets, [*outlook.history.warnings, *notes], figures, outlook.summary, origin)
 
 
 def _records(columns: Columns) -> list[dict[str, Any]]:

@@ -133,7 +133,8 @@ def glance(cell: object) -> Holds:
     if not isinstance(cell, str):
         return Holds.UNSAVED if isinstance(cell, Unsaved) else Holds.NUMBER
     meaning = _meaning(numerals.shapes([cell])[0])
-    if meaning == Holds.DATE and not dates.readings(cell):
+    # The likes of 2024 Q1 often head columns.
+    if meaning == Holds.DATE and (dates.is_period(cell) or not dates.readings(cell)):
         return Holds.TEXT
     return Holds.NUMBER if isinstance(meaning, Spelling) else meaning
 

@@ -14,7 +14,7 @@ from xlnn.address import Area
 from xlnn.arrays import Bools, Floats, Ints, Objects
 from xlnn.problems import Problem
 from xlnn.reading.cells import GAPS, SURE_GAPS, VALUES, Holds, Typed, factorize
-from xlnn.reading.dates import date_text
+from xlnn.reading.dates import date_text, is_period
 from xlnn.reading.labels import cell_text, counted, level_key, level_label, level_order, listed, quoted
 from xlnn.reading.levels import join_slips, versions
 
@@ -86,6 +86,11 @@ class DataColumn:
         return "date" if 2 * self.count(Holds.DATE, Holds.UNSURE_DATE, Holds.SWAPPED_DATE) > values else "number"
 
     @cached_property
+    def are_periods(self) -> bool:
+        """Whether its dates are the likes of 2024 Q1. As levels they keep that name."""
+        return bool(self.count(Holds.DATE)) and all(map(is_period, self.cells[self.typed.holds == Holds.DATE]))
+
+    @cached_property
     def has_units(self) -> bool:
         """Whether the texts are many different amounts with a unit, such as 12 kg, or 3k and 1.2M."""
         sample = {cell_text(cell) for cell in self.cells[np.flatnonzero(self.typed.holds == Holds.TEXT)[:500]]}
@@ -133,7 +138,7 @@ class DataColumn:
     @cached_property
     def labels(self) -> tuple[list[str], Ints]:
         """A label for each distinct cell, and each row's position among them. A gap's label is empty."""
-        if self.kind == "category":
+        if self.kind == "category" or self.are_periods:
             # Among texts, 1-2-3 or 50% is a name. Among its like it is a value, however it is spelled.
             texts, positions = self.texts
             return list(map(self._label, texts)), positions

@@ -1,6 +1,7 @@
 """Dates and times, as Excel's day counts."""
 
 import re
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
 import numpy as np
@@ -15,6 +16,7 @@ _DAY_ZERO = datetime(1899, 12, 30)
 _DAY = timedelta(days=1)
 _FIRST_OF_MARCH_1900 = 61
 _LAST_YEAR_OF_A_PERIOD = 2200
+_LONGEST_PERIOD = len("2024 septiembre")
 _MONTH_NAMES = (
     "jan january januar janv janvier ene enero gen gennaio januari janeiro",
     "feb february februar févr février febrero febbraio februari fev fevereiro",
@@ -52,6 +54,7 @@ _DATE = re.compile(
     rf"(?:(?:T|(?:,?\s+(?:at\s|-\s)?|(?(last)[-:_]|(?!)))(?=\d\d?(?:[:.h]\d|-\d\d-|\s*[ap]))){_CLOCK})?",
     re.IGNORECASE,
 )
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
 _REWRITTEN = {
     re.compile(r"(\d{4})(\d\d)(\d\d)(T\d{4}.*|\s\d\d?:.*)"): r"\1-\2-\3\4",  # 20200901T050000
     re.compile(r"(\D+\d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})"): r"\1 \3 \2",  # Tue Sep 1 05:00:00 2020
@@ -148,8 +151,14 @@ def _match_date(text: str) -> re.Match[str] | None:
     return None
 
 
+def is_period(cell: object) -> bool:
+    """Whether it is the likes of 2024 Q1, which stays text in Excel."""
+    return isinstance(cell, str) and bool(_match_period(cell.strip()))
+
+
 def _match_period(text: str) -> re.Match[str] | None:
-    return next(filter(None, (pattern.fullmatch(text) for pattern in _PERIODS)), None)
+    patterns = _PERIODS if len(text) <= _LONGEST_PERIOD else ()
+    return next(filter(None, (pattern.fullmatch(text) for pattern in patterns)), None)
 
 
 def _period_reading(match: re.Match[str]) -> dict[str, float]:
@@ -201,9 +210,14 @@ def has_zone(cell: object) -> bool:
 
 def readings(text: str) -> dict[str, float]:
     """The day count in each of ORDERS in which the text is a date. One whose order is plain has the key ""."""
-    match = _match_date(text.strip())
-    if period := _match_period(text.strip()):
+    text = text.strip()
+    if _ISO.fullmatch(text):
+        # The commonest spelling, which the library reads several times as fast.
+        with suppress(ValueError):
+            return {"": day_count(datetime.fromisoformat(text))}
+    if period := _match_period(text):
         return _period_reading(period)
+    match = _match_date(text)
     clock = _clock(match) if match else None
     if not match or clock is None:
         return {}

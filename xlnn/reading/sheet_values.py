@@ -32,7 +32,7 @@ def typed_cells(table: DataTable, settings: Settings) -> list[SheetColumn]:
 def _for_sheet(column: DataColumn) -> SheetColumn:
     holds, values = column.typed.holds, column.typed.values
     is_date = column.kind == "date" and not column.count(Holds.NUMBER)
-    if column.kind == "category":
+    if column.kind == "category" or column.are_periods:
         numbers = np.zeros(len(holds), bool)
     elif is_date:
         numbers = (holds == Holds.DATE) & (values >= _FIRST_DAY) & (values <= _LAST_DAY)

@@ -13,7 +13,16 @@ from xlnn.data.roles import Roles
 from xlnn.problems import Problem, Problems
 from xlnn.reading.cells import Holds
 from xlnn.reading.column import DataColumn
-from xlnn.reading.dates import ORDERS, are_compact, as_days, day_count, days_of_month, month_number, period_start
+from xlnn.reading.dates import (
+    ORDERS,
+    are_compact,
+    as_days,
+    day_count,
+    days_of_month,
+    month_number,
+    period_start,
+    readings,
+)
 from xlnn.reading.labels import heading_words, listed, quoted
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
@@ -79,6 +88,11 @@ def _likeliest(columns: list[DataColumn], parts: dict[str | None, DataColumn]) -
         return max(dates, key=lambda column: len(np.unique(column.typed.values)))
     named = [parts[part] for part in _PARTS if part in parts]
     named += [column for column in columns if _COUNTS.fullmatch(heading_words(column.name))]
+    if len(across := [column.name for column in columns if readings(column.name)]) > 1:
+        raise Problem(
+            f"The times stand in the headings ({listed(across, 3)}), and a forecast needs a row for each time. "
+            "Copy the table, paste it with Transpose, and give each series the role output."
+        )
     if not named:
         raise Problem(
             "A forecast needs a column that says when each row happened, and none was found. Give the role time to a "

@@ -27,23 +27,24 @@ from xlnn.report.render.looks import DATE, DATE_TIME, GENERAL, amount_format, da
 from xlnn.report.results.blocks.studies import bullets
 
 _WIDTH = 966
-_FEWEST_POINTS, _MOST_POINTS, _MOST_KEPT = 72, 1000, 200_000
+_FEWEST_POINTS, _MOST_POINTS, _MOST_KEPT = 72, 1000, 60_000
 """Of history: in the chart, and on the sheet for all series together."""
 _LABELS = 9
-_SHORT = 31
-"""A table of up to so many rows stands right under the chart."""
+_SHORT = 48
+"""A table of up to so many rows is printed with the chart."""
 _BLUE, _ORANGE, _GREY = range(3)
 _NO_POINT = Error("#N/A")
 
 
-def forecast_sheet(outlook: Outlook, model_name: str) -> Sheet:
+def forecast_sheet(outlook: Outlook, notes: Sequence[str], model_name: str) -> Sheet:
     grid = outlook.history.grid
     looks = amount_format(Variable(outlook.output), outlook.forecast.prediction[grid.wanted].ravel())
     choice, chart, chart_data = _chart(outlook, looks)
     blocks: list[Block] = [Text(outlook.answer, "lead"), Text(outlook.verdict, "lead")]
     blocks += [*(Text(warning, "warning") for warning in outlook.history.warnings), *choice, chart]
     table, backtest = _table(outlook, looks), _backtest(outlook, looks)
-    about = [*bullets("Notes", outlook.history.notes), *bullets("How it was made", outlook.method)]
+    blocks += bullets("Notes", notes)
+    about = bullets("How it was made", outlook.method)
     name = f"{model_name}_Forecast"
     if table.length <= _SHORT:
         return Sheet(name, "Forecast", [*blocks, table, *about], chart_data, details=backtest)
@@ -138,7 +139,7 @@ def _kept(outlook: Outlook, looks: str) -> tuple[Table, int]:
     """The points of every series, one series under another, and how many of each are history."""
     grid, forecast = outlook.history.grid, outlook.forecast
     enough = max(_FEWEST_POINTS, 4 * grid.horizon, 3 * forecast.choices.last_season)
-    past = min(grid.past, enough, _MOST_POINTS, max(1, _MOST_KEPT // int(grid.wanted.sum())))
+    past = min(grid.past, enough, _MOST_POINTS, max(_LABELS, _MOST_KEPT // int(grid.wanted.sum())))
     actual = outlook.history.series.values[:, -past:]
     # The forecast and its band set out from the last actual value.
     start = np.where(np.arange(past) == past - 1, actual, np.nan)
