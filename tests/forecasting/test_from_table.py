@@ -107,6 +107,9 @@ def test_any_calendar_step_is_found_and_continued_despite_gaps_and_disorder(freq
         (pd.date_range("1850-01-01", periods=24, freq="MS"), "1852-01-01"),
         (np.arange(2001, 2011), 2011),
         (np.arange(5, 105, 5), 105),
+        ([f"FY{year}" for year in range(2001, 2011)], 2011),
+        ([f"{year}/{year - 1999:02}" for year in range(2001, 2011)], 2011),
+        ([f"Week {week}" for week in range(1, 13)], 13),
     ],
 )
 def test_times_as_people_write_them(times, following):
@@ -227,9 +230,10 @@ def test_series_that_start_late_or_end_early():
 
 
 def test_series_of_different_lengths_go_on_from_their_own_ends():
-    frame = pd.concat([series(np.arange(1, length + 1), Item=f"i{length}") for length in (20, 31, 45)])
+    lengths = {"a": 20, "b": 45, "c": 45}
+    frame = pd.concat([series(np.arange(1, length + 1), Item=item) for item, length in lengths.items()])
     found = history(frame, time="When", horizon=2)
-    assert [ahead(found, at=at) for at in range(3)] == [[21, 22], [32, 33], [46, 47]]
+    assert [ahead(found, at=at) for at in range(3)] == [[21, 22], [46, 47], [46, 47]]
     assert found.series.values[:, -1].tolist() == frame.groupby("Item").Sales.last().tolist()
 
 

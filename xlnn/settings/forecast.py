@@ -35,7 +35,8 @@ class ForecastSettings:
         "A step without a row",
         "automatic",
         Choice("automatic", "unknown", "zero"),
-        "What the output was at a time that has no row. Automatic takes zero if same_time is sum, and else unknown.",
+        "What the output was at a time that has no row. Automatic is zero where rows are summed into a "
+        "time_step, and else unknown.",
     )
     season: int | None = forecast(
         "Steps in a season",
@@ -43,3 +44,12 @@ class ForecastSettings:
         Whole(1, 10_000),
         "After how many steps the pattern repeats, such as 12 for months, or 1 for no season. Blank finds it.",
     )
+
+    @property
+    def adds_up_rows(self) -> bool:
+        """Whether the rows are single orders or the like, to be summed into steps."""
+        return self.same_time == "sum" and self.time_step != "automatic"
+
+    @property
+    def absent_is_zero(self) -> bool:
+        return self.absent_times == "zero" or (self.absent_times == "automatic" and self.adds_up_rows)

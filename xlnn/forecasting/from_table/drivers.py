@@ -6,7 +6,7 @@ import numpy as np
 
 from xlnn.arrays import Floats
 from xlnn.forecasting.from_table.grid import PlacedRows
-from xlnn.forecasting.from_table.steps import labelled
+from xlnn.forecasting.from_table.keys import labelled
 from xlnn.forecasting.series import Driver
 from xlnn.problems import Problem, Problems
 from xlnn.reading.column import DataColumn

@@ -37,6 +37,7 @@ _PARTS = {
     "weekday": r"week ?day|day of( the)? week|dow|wday",
 }
 _COUNTS = re.compile(r"t|time|date|ds|period|step|index|timestamp|year ?(mon|month|week)|yyyymm(dd)?")
+_LABELLED = re.compile(r"(?P<word>[^\W\d]*)\.? ?(?P<number>\d{1,9})([-/](?P<end>\d\d|\d{4}))?")
 SHEET_DAYS = 20_000, 70_000
 """1954 to 2091, as day counts that have lost their format."""
 _FIRST_DAY, _LAST_DAY = day_count(date(1000, 1, 1)), day_count(date(8000, 1, 1))
@@ -78,7 +79,8 @@ def read_times(table: DataTable, roles: Roles, settings: Settings, rows: Ints, n
 def column_times(column: DataColumn, rows: Ints) -> Times:
     values = _amounts(column, rows)
     is_called_a_date = "date" in heading_words(column.name) or bool(calendar_part(column.name))
-    dated = values if column.kind == "date" else _as_dates(values, is_called_a_date)
+    is_date = column.kind == "date" and _labelled_numbers(column, rows) is None
+    dated = values if is_date else _as_dates(values, is_called_a_date)
     return Times((column,), values if dated is None else dated, dated is not None)
 
 
@@ -116,9 +118,15 @@ def _in_the_monthly_order(table: DataTable, column: DataColumn, settings: Settin
 
 def _amounts(column: DataColumn, rows: Ints) -> Floats:
     """NaN outside `rows`."""
+    if (numbers := _labelled_numbers(column, rows)) is not None:
+        return numbers
     if column.kind == "category":
         row = int((column.typed.holds == Holds.TEXT).argmax())
-        cure = "Add a column Year" if calendar_part(column.name) else "Write it as 2024-01-31, 2024-01 or 2024 Q1"
+        cure = (
+            "Add a column Year"
+            if calendar_part(column.name) not in (None, "year")
+            else "Write it as 2024-01-31, 2024-01 or 2024 Q1"
+        )
         raise _not_a(column, row, "date", cure)
     with Problems() as problems:
         for kind, faulty in column.faults("missing").items():
@@ -127,6 +135,23 @@ def _amounts(column: DataColumn, rows: Ints) -> Floats:
     values = np.full(len(column.cells), np.nan)
     values[rows] = column.amounts("missing")[rows]
     return values
+
+
+def _labelled_numbers(column: DataColumn, rows: Ints) -> Floats | None:
+    """The numbers in the likes of FY2024 or Week 7. A year such as 2023/24 is the one that it starts in."""
+    if column.kind == "number" or not isinstance(column.cells[rows[0]], str):
+        return None
+    labels, positions = column.texts
+    numbers, words = np.full(len(labels) + 1, np.nan), set()
+    for at in np.unique(positions[rows]).tolist():
+        if not labels[at]:
+            continue
+        match = _LABELLED.fullmatch(labels[at])
+        if not match or (match["end"] and (int(match["number"]) + 1 - int(match["end"])) % 100):
+            return None
+        numbers[at] = int(match["number"])
+        words.add(match["word"].lower())
+    return numbers[np.where(np.isin(np.arange(len(positions)), rows), positions, -1)] if len(words) == 1 else None
 
 
 def _not_a(column: DataColumn, row: int, what: str, cure: str = "Correct it") -> Problem:

@@ -1,0 +1,69 @@
+"""The amounts to forecast."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from xlnn.arrays import Bools, Floats, Ints
+from xlnn.data.prepare import read_variables
+from xlnn.data.roles import Roles
+from xlnn.forecasting.from_table.times import Times, calendar_part
+from xlnn.forecasting.series import LEAST_VALUES
+from xlnn.problems import Problem, Problems
+from xlnn.reading.gap_codes import find_gap_codes
+from xlnn.reading.labels import cell_text, listed
+from xlnn.reading.table import DataTable
+from xlnn.settings import Settings
+
+
+def only_amount(table: DataTable, roles: Roles, times: Times, notes: list[str]) -> tuple[str, ...]:
+    used = {column.name for column in times.columns}
+    names = [name for name in roles.having("input") if name not in used and not calendar_part(name)]
+    if len(names) != 1:
+        raise Problem(
+            f"Say which column to forecast: give one of {listed(names or table.headings, 12)} the role output, or "
+            "name it in target."
+        )
+    notes.append(f"{names[0]} is forecast, because it is the only column of amounts.")
+    return tuple(names)
+
+
+def with_gap_codes(table: DataTable, roles: Roles, settings: Settings, notes: list[str]) -> DataTable:
+    columns = [table.column(name, settings) for name in roles.having("output", "input")]
+    numbers = {column.name: column.amounts(settings.dash) for column in columns if column.kind == "number"}
+    codes = find_gap_codes(numbers, {}) if settings.finds_codes else {}
+    notes += [f"In {name}, {listed(map(cell_text, its))} is taken as a gap." for name, its in codes.items()]
+    return table.with_gap_codes(codes) if codes else table
+
+
+def read_outputs(table: DataTable, roles: Roles, settings: Settings, targets: tuple[str, ...], rows: Ints) -> Floats:
+    """(rows, targets)"""
+    for name in targets:
+        if (column := table.column(name, settings)).kind in ("category", "date"):
+            held = "text" if column.kind == "category" else "dates"
+            raise Problem(f"Forecast needs amounts, and {name} holds {held}. Choose another output.", column.at(0))
+    with Problems() as problems:
+        return read_variables(table, replace(settings, missing="fill"), roles, targets, rows, problems)[1]
+
+
+def has_output(y: Floats) -> Bools:
+    return np.asarray(~np.isnan(y).all(axis=1))
+
+
+def with_a_time(times: Times, rows: Ints, y: Floats) -> tuple[Ints, Floats]:
+    timeless, known = np.isnan(times.values[rows]), has_output(y)
+    if len(lost := rows[timeless & known]):
+        raise Problem(
+            f"{times.name} gives no time in {times.columns[0].places(lost)}. Fill it in, or delete the row.",
+            times.columns[0].at(int(lost[0])),
+        )
+    check_enough(int(known.sum()))
+    return rows[~timeless], y[~timeless]
+
+
+def check_enough(count: int) -> None:
+    if count < LEAST_VALUES:
+        raise Problem(
+            f"A forecast needs a series with at least {LEAST_VALUES} past values, and the longest has {count}. "
+            "Add earlier rows."
+        )
