@@ -1,10 +1,8 @@
 """The defined names of an open workbook."""
 
-import re
 from collections.abc import Collection
 from contextlib import ExitStack, suppress
 from functools import cached_property
-from graphlib import TopologicalSorter
 
 import xlwings as xw
 
@@ -73,11 +71,6 @@ class DefinedNames:
             for name, formula in wanted.items()
             if (typed := as_typed(formula)) != as_typed(self.formulas.get(name, ""))
         }
-        # Each is defined after those that it uses.
-        uses = {
-            name: [word for word in re.findall(r"\w+", typed) if word in changed] for name, typed in changed.items()
-        }
-        changed = {name: changed[name] for name in TopologicalSorter(uses).static_order()}
         lambdas = {name: typed for name, typed in changed.items() if typed.startswith("=LAMBDA(")}
         self._set({name: typed for name, typed in changed.items() if name not in lambdas}, rendering, undo)
         if not lambdas:
