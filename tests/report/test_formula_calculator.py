@@ -179,7 +179,7 @@ def test_the_written_equation_has_radial_layers_gates_links_and_bounds(seed):
 def test_only_a_short_equation_is_written_out(hidden, written):
     model = random_model(0, words=PLAIN, hidden=hidden, members=1)
     sheet = model_sheets(model, "NNP", random_rows(model, 0)[0])[1]
-    assert any(isinstance(block, Text) and block.text.startswith("h1 = ") for block in sheet.blocks) == written
+    assert any(isinstance(block, Text) and block.text.startswith("h1 = ") for block in sheet.details) == written
 
 
 @pytest.mark.parametrize("case", respelled.CASES)

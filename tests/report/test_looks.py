@@ -9,6 +9,7 @@ from support.scored import fit_line
 from support.tools import convert, need
 
 from xlnn.data.dataset import Variable
+from xlnn.export.start import start_row
 from xlnn.jobs.on_files import run_on_file
 from xlnn.problems import Problem
 from xlnn.report.render.blocks import Chart, Charts, Column, Series, Sheet, Table, Text
@@ -16,7 +17,6 @@ from xlnn.report.render.layout import PAGE_PIXELS, ROW_PIXELS, Layout
 from xlnn.report.render.looks import amount_format, tick_format
 from xlnn.report.render.printing import Pages, pages_of
 from xlnn.report.results.scores import score_sheets
-from xlnn.report.stored.calculator import typical_row
 from xlnn.report.stored.lambdas import lambda_names
 from xlnn.settings import choose
 
@@ -69,7 +69,7 @@ def test_no_chart_is_cut_by_a_page_and_a_wide_table_takes_several():
 
 def test_the_calculator_starts_from_typical_values(houses):
     fitted = fit_line(houses, partition="none")
-    size, age, town, garage = typical_row(fitted.model, fitted.dataset.x)
+    size, age, town, garage = start_row(fitted.model)
     assert (size, age, garage) == pytest.approx(houses[["Size", "Age", "Garage"]].median().tolist(), abs=1)
     assert fitted.dataset.inputs[2].levels[int(town)] == houses.Town.mode()[0]
 

@@ -12,7 +12,7 @@ from xlnn.report.render.blocks import Column, Error, Formula, Sheet, Table
 from xlnn.report.render.parts import Rendering
 from xlnn.report.stored.model_sheets import model_sheets
 
-_LIMITS = ("max_array_cells", "max_function_iterations", "max_lambda_invocations")
+LIMITS = dict.fromkeys(("max_array_cells", "max_function_iterations", "max_lambda_invocations"), 10**9)
 
 
 def edit_a_weight(stored):
@@ -55,7 +55,7 @@ def lambda_results(
     # cellrune has no parameters that may be left out, so it calls the steps behind them.
     formula = formula.replace("_INTERVAL(", "_Step_Interval(").replace("_PROBABILITY(", "_Step_Probability(")
     rune.set_formula("Rows", corner, formula, dynamic_range=result.a1)
-    rune.calculate(calculation_limits=dict.fromkeys(_LIMITS, 10**9))
+    rune.calculate(calculation_limits=LIMITS)
     last = Area.cell("Rows", result.bottom, result.right).a1
     return {
         "ironcalc": [[iron.get_cell_value(0, row + 1, place) for place in places] for row in range(len(cells))],

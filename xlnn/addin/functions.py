@@ -249,7 +249,7 @@ def _is_1904(origin: xw.Range) -> bool:
 def _shifts(origin: xw.Range, targets: Sequence[Variable]) -> Floats:
     """What each target's values in the model are ahead of those in the workbook, which may count days from 1904."""
     shifted = [target.kind == "date" and _is_1904(origin) for target in targets]
-    return np.array([DAYS_FROM_1900_TO_1904 * its for its in shifted], float)
+    return np.where(shifted, float(DAYS_FROM_1900_TO_1904), 0.0)
 
 
 def _spilled(values: Floats, new: NewRows, headings: list[str]) -> Rows:

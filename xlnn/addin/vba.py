@@ -48,7 +48,7 @@ def _from_xlwings(source: str) -> str:
 
 def _wrapper(function: Function, on_mac: bool) -> str:
     name, names = function.name, [argument.name for argument in function.arguments]
-    parameters = ", ".join(f"{'Optional ' * each.optional}{each.name} As Variant" for each in function.arguments)
+    parameters = ", ".join(f"{'Optional ' if it.optional else ''}{it.name} As Variant" for it in function.arguments)
     read = (f"{'RowsOf' if each.open_ended else 'ValueOf'}({each.name})" for each in function.arguments)
     values = ", ".join(["CallingCell()", *read])
     early = " Or ".join(["InWizard()", *(f"IsUncalculated({each})" for each in names)])

@@ -4,7 +4,6 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from xlnn.export.page import start_row
 from xlnn.export.quality import how_good
 from xlnn.hosts.file import FileHost
 from xlnn.hosts.file.archive import new_archive
@@ -28,7 +27,7 @@ def export_workbook(model: Model, model_name: str, out: Path, overwrite: bool) -
         raise Problem(f"A workbook cannot be exported as {out.name}. Give a name that ends in .xlsx.")
     check_output(out, overwrite, _is_untouched)
     said = [Text("".join(map(str, words))) for words in how_good(model)]
-    stored, calculator = model_sheets(model, parse("model", model_name), start_row(model), said)
+    stored, calculator = model_sheets(model, parse("model", model_name), said=said)
     with TemporaryDirectory() as folder:
         draft = Path(folder, "draft.xlsx")
         sheets = [titled(sheet, of_training(model)) for sheet in (calculator, stored)]

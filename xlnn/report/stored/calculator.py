@@ -47,7 +47,7 @@ def calculator_sheet(
     model: Model, model_name: str, example_row: Floats, weights: Sequence[Table], edited: str, said: Sequence[Text] = ()
 ) -> Sheet:
     """`example_row` is as in a Dataset. `weights` are the stored model's tables, which the formulas multiply by, and
-    `edited` is the formula that says whether they were changed. What is `said` stands over the inputs."""
+    `edited` is the formula that says whether they were changed."""
     coding = model.coding
     row = np.array(example_row, dtype=float).ravel()
     row[[item.kind == "category" and value == UNKNOWN for item, value in zip(coding.inputs, row, strict=True)]] = np.nan
@@ -87,14 +87,17 @@ def calculator_sheet(
         top.insert(1 if classes.length <= _MOST_CLASSES_ON_TOP else len(top), classes)
         rules.append((classes.ref(1), COLOURS))
         goal = "a class's probability"
+    many = f"={model_name}_PREDICT(range)" + (f" or ={model_name}_PROBABILITY(range)" if model.classes else "")
     about = (
         "The yellow cells start from typical values. All of this takes only ordinary formulas, which start in column "
-        f"AA, so Goal Seek and Solver work on {goal}. For many rows at once, use ={model_name}_PREDICT(range)."
+        f"AA, so Goal Seek and Solver work on {goal}. For many rows at once, put them under the inputs' names on a "
+        f"sheet of your own, and use {many}. That needs Excel 365 or 2024."
     )
     return Sheet(
         f"{model_name}_Formula",
         "What-if calculator",
-        [*top, *profile.blocks, Text(about, "note"), *_equation(model, model_name)],
+        [*top, *profile.blocks, Text(about, "note")],
+        details=_equation(model, model_name),
         chart_data=[values, *([levels] if starts[-1] else []), Stack(work.tables), *profile.workings],
         rules=rules,
     )
