@@ -15,4 +15,4 @@ EXPORTS: dict[str, Callable[[Model], str]] = {
     "weights": weights_csv,
 }
 """Each gives the text of a file, to be saved as UTF-8."""
-SUFFIXES = {"html": ".html", "js": ".js", "python": ".py", "pmml": ".pmml", "weights": ".csv"}
+SUFFIXES = {"workbook": ".xlsx", "html": ".html", "js": ".js", "python": ".py", "pmml": ".pmml", "weights": ".csv"}

@@ -14,7 +14,9 @@
         </group>
         <group id="xlnnShareGroup" label="Hand On">
           <menu id="xlnnExport" label="Export" keytip="X" size="large" imageMso="FileSaveAs" screentip="Export the model"
-                supertip="Saves the trained model as a file that works outside Excel.">
+                supertip="Saves the trained model as a file that works without xlnn.">
+            <button id="xlnnExportWorkbook" tag="xlsx" label="Work&amp;book (.xlsx)" onAction="XlnnAddIn_RibbonExport"
+                    screentip="Workbook" supertip="A small workbook with the calculator and the formulas, and none of the data."/>
             <button id="xlnnExportHtml" tag="html" label="&amp;Web Page (.html)" onAction="XlnnAddIn_RibbonExport"
                     screentip="Web page" supertip="A calculator in one file, for any browser."/>
             <button id="xlnnExportJs" tag="js" label="&amp;JavaScript (.js)" onAction="XlnnAddIn_RibbonExport"
