@@ -9,6 +9,7 @@ import numpy as np
 
 from xlnn.training.automatic.families.bayesian import BayesianPlan
 from xlnn.training.automatic.families.evidence import RadialPlan
+from xlnn.training.automatic.families.rules import RulePlan
 from xlnn.training.automatic.families.stacked import StackPlan
 from xlnn.training.automatic.imitate import CopyPlan
 
@@ -111,18 +112,18 @@ def piece_count(effort: Effort, rows: int, numbers: int, others: int) -> int:
     return int(min(effort.pieces, room, max(0.7 * rows**0.5, rows / 8 / max(numbers, 1) ** 2)))
 
 
-def rough_plan(effort: Effort, rows: int, is_tied: bool) -> RadialPlan:
-    """Near neighbours tell more the more rows there are. Tied rows are solved once for each fold."""
+def rough_plan(effort: Effort, rows: int, by_folds: bool) -> RadialPlan:
+    """Near neighbours tell more the more rows there are. Tied rows, and classes, are solved once for each fold."""
     plan = effort.radial._replace(bells=1, shape="soft_cusp")
     if rows <= 2_000:
         return plan
-    centres = plan.centres if is_tied else 3 * plan.centres
+    centres = plan.centres if by_folds else 3 * plan.centres
     return plan._replace(shape="cusp", steps=2 * plan.steps, neighbours=32, shears=True, centres=centres)
 
 
-def rule_count(effort: Effort, outputs: int) -> int:
-    """The most. Each rule is chosen for one class, so many classes need more."""
-    return int(effort.steps / 3 * min(outputs, 9) ** 0.5)
+def rule_plan(effort: Effort, outputs: int) -> RulePlan:
+    """Each rule is chosen for one class, so with many classes each must do more."""
+    return RulePlan(effort.steps // 3, 0.25 * min(outputs, 6) ** 0.5)
 
 
 def stack_plan(effort: Effort, rows: int, columns: int, noise: float) -> StackPlan:

@@ -12,7 +12,7 @@ from xlnn.output_kind import LINEAR, Amount
 from xlnn.parallel import run_sharing
 from xlnn.training.automatic.blend import blend
 from xlnn.training.automatic.candidate import Candidate, Design, Watch
-from xlnn.training.automatic.efforts import Effort, bayesian_plan, deep_plan, rough_plan, rule_count, stack_plan
+from xlnn.training.automatic.efforts import Effort, bayesian_plan, deep_plan, rough_plan, rule_plan, stack_plan
 from xlnn.training.automatic.families.bayesian import bayesian_networks
 from xlnn.training.automatic.families.evidence import RadialPlan
 from xlnn.training.automatic.families.lines import lines, linked_line, logistic_line, screened_line
@@ -185,10 +185,11 @@ def _radial_families(design: Design, scale: LogScale | None, effort: Effort) -> 
     families, plan = [], effort.radial
     if rows <= effort.radial_rows:
         families.append(radial("Radial, smooth", design.smooth, plan))
-        if effort.every_family:
+        if effort.every_family and design.link is LINEAR:
             families.append(radial("Radial, on pieces", design.pieces, plan._replace(bells=1)))
     if effort.every_family:
-        families.append(radial("Radial, rough", design.smooth, rough_plan(effort, rows, design.folds is not None)))
+        by_folds = design.folds is not None or design.link is not LINEAR
+        families.append(radial("Radial, rough", design.smooth, rough_plan(effort, rows, by_folds)))
     return families
 
 
@@ -210,9 +211,9 @@ def _trained_families(
     if effort.every_family and rows > effort.radial_rows:
         families += [stacked("ReLU, deep", design.smooth, deep_plan, link or scale)] * effort.repeats
     if design.link is not LINEAR:
-        some, rules = design.first(_RULE_ROWS), rule_count(effort, y[0].size)
-        seconds = rules * (1e-3 + some.x.size / 5e8)
-        return [*families, Family("ReLU, as rules", partial(rule_network, some, rules=rules), None, seconds)]
+        some, rules = design.first(_RULE_ROWS), rule_plan(effort, y[0].size)
+        seconds = rules.count * (1e-3 + some.x.size / 5e8)
+        return [*families, Family("ReLU, as rules", partial(rule_network, some, plan=rules), None, seconds)]
     plan = bayesian_plan(effort, rows, len(design.positions(design.smooth)), noise)
     # Its networks never go on to all rows, so with folds in time none would have learned the latest.
     if plan and (rows <= 2 * effort.radial_rows or noise < _NEARLY_EXACT) and not design.looks_forward:

@@ -4,6 +4,8 @@ A piece is nearly a step, so relu(sum of d pieces or their opposites − d + 1) 
 Each neuron is the rule that most lowers what its forerunners leave of the log loss (Dembczyński et al. 2008).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from xlnn.arrays import Floats, Singles
@@ -12,14 +14,19 @@ from xlnn.training.automatic.candidate import Candidate, Design, Part, Watch, as
 
 _FOLDS = 4
 _CONDITIONS = 4
-_RATE = 0.25
 _PENALTY = 1.5
 _ROWS, _COLUMNS = 0.6, 0.35
 """The shares of the rows and the columns that each rule is chosen from."""
 _PATIENCE = 40
 
 
-def rule_network(design: Design, y: Floats, rules: int, rng: np.random.Generator, watch: Watch) -> Candidate | None:
+class RulePlan(NamedTuple):
+    count: int
+    """The most."""
+    rate: float
+
+
+def rule_network(design: Design, y: Floats, plan: RulePlan, rng: np.random.Generator, watch: Watch) -> Candidate | None:
     """The folds and the whole are grown side by side, so that one product serves them all."""
     x, uses, folds = design.x[:, design.pieces], design.positions(design.pieces), design.split(_FOLDS)
     low, width = x.min(axis=0), np.where(np.ptp(x, axis=0) > 0, np.ptp(x, axis=0), 1)
@@ -31,12 +38,12 @@ def rule_network(design: Design, y: Floats, rules: int, rng: np.random.Generator
     sums = np.repeat(start[:, :, None], len(x), axis=2)
     held_out, grown = start[own[0]].astype(float), []
     best = design.loss(as_target(held_out), y), 0, held_out
-    for count in range(1, rules + 1):
+    for count in range(1, plan.count + 1):
         p = design.link.mean(sums.mT).mT
         slope, curvature = (targets - p) * counts[:, None], p * (1 - p) * counts[:, None]
         output, drawn = count % len(targets), rng.random(len(x), np.float32) < _ROWS
         weights, bias, fires = _best_rules(steps, slope[:, output] * drawn, curvature[:, output] * drawn, rng)
-        outgoing = _RATE * np.vecdot(slope, fires[:, None]) / (np.vecdot(curvature, fires[:, None]) + _PENALTY)
+        outgoing = plan.rate * np.vecdot(slope, fires[:, None]) / (np.vecdot(curvature, fires[:, None]) + _PENALTY)
         sums += outgoing[:, :, None] * fires[:, None]
         if design.held_in_time is not None:
             fires = np.maximum(weights @ unseen.T + bias[:, None], 0)
@@ -44,7 +51,7 @@ def rule_network(design: Design, y: Floats, rules: int, rng: np.random.Generator
         grown.append((weights[-1], bias[-1], outgoing[-1]))
         if (loss := design.loss(as_target(held_out), y)) < best[0]:
             best = loss, count, held_out
-        if count > 1.3 * best[1] + _PATIENCE or not watch.goes_on(1 / rules):
+        if count > 1.3 * best[1] + _PATIENCE or not watch.goes_on(1 / plan.count):
             break
     _, count, held_out = best
     if not count:
