@@ -67,7 +67,7 @@ class Link(NamedTuple):
         mean, moved = self.mean(near), z - near
         if z.ndim > 1:
             moved = moved - (mean * moved).sum(axis=1, keepdims=True)
-        root = np.sqrt(np.maximum(mean if z.ndim > 1 else self.curvature(mean), 1e-3))
+        root = np.sqrt(np.maximum(mean if z.ndim > 1 else self.curvature(mean), 1e-6))
         return np.asarray(root * moved + (mean - y) / root)
 
 

@@ -156,6 +156,10 @@ def assign_roles(
         # A role that stands on the setup sheet is the user's, but an ignored column can still say how rows belong.
         open_to_proposal = [name for name in table.headings if saved.get(name) in (None, "ignored")]
         _propose_structure(table, settings, roles, open_to_proposal, rows)
+    for column in free:
+        # The likes of 2024 Q1 are levels to the formulas and the exports.
+        if roles.role[column.name] == "input" and column.are_periods and 2 * len(column.levels[0]) <= len(table):
+            roles.role[column.name] = "categorical"
     return roles
 
 

@@ -18,7 +18,7 @@ from xlnn.network.layers import Layer, shortened
 from xlnn.output_kind import LINEAR
 from xlnn.training.automatic.calendar import helpful_cycles
 from xlnn.training.automatic.candidate import Design, Part
-from xlnn.training.automatic.efforts import CELLS, Effort, piece_count
+from xlnn.training.automatic.efforts import CELLS, Effort, judged_count, piece_count
 from xlnn.training.task import Task
 
 _HARMONIC_GAIN = 0.7
@@ -169,11 +169,12 @@ def _without_copies(rows: Rows) -> Rows:
 
 def _judged_first(rows: Rows, order: Ints, effort: Effort, rng: np.random.Generator) -> tuple[Ints, int, Folds | None]:
     """The order with the judged rows at its start, their number, and their folds if the rows are tied."""
+    most = judged_count(effort, rows.label)
     tied = None if rows.time is None and rows.group is None else folds(rows.take(order), effort.tied_folds, rng)
     if tied is None or not len(tied.seen):
-        return order, min(len(order), effort.judged), None
+        return order, min(len(order), most), None
     moved = np.argsort(tied.of_row == NEVER, kind="stable")
-    judged, tied = min(int(np.sum(tied.of_row != NEVER)), effort.judged), tied.take(moved)
+    judged, tied = min(int(np.sum(tied.of_row != NEVER)), most), tied.take(moved)
     tied.of_row[judged:] = NEVER
     return order[moved], judged, tied
 

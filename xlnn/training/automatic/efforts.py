@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xlnn.arrays import Ints
 from xlnn.training.automatic.families.bayesian import BayesianPlan
 from xlnn.training.automatic.families.evidence import RadialPlan
 from xlnn.training.automatic.families.rules import RulePlan
@@ -106,6 +107,14 @@ CELLS = 80_000_000
 _TOO_NOISY = 0.45
 
 
+def judged_count(effort: Effort, label: Ints | None) -> int:
+    """Where nearly all rows have one class, more are judged, so that there are enough of the others to go by."""
+    if label is None:
+        return effort.judged
+    others = 1 - np.bincount(label).max() / len(label)
+    return int(effort.judged * np.clip(0.05 / max(others, 1e-9), 1, 4))
+
+
 def piece_count(effort: Effort, rows: int, numbers: int, others: int) -> int:
     """For each of `numbers` inputs, beside `others` coded inputs. One or two inputs can afford far finer pieces."""
     room = min(effort.all_pieces, CELLS // rows - others - 2 * numbers) // max(numbers, 1)
@@ -123,7 +132,7 @@ def rough_plan(effort: Effort, rows: int, by_folds: bool) -> RadialPlan:
 
 def rule_plan(effort: Effort, outputs: int) -> RulePlan:
     """Each rule is chosen for one class, so with many classes each must do more."""
-    return RulePlan(effort.steps // 3, 0.25 * min(outputs, 6) ** 0.5)
+    return RulePlan(effort.steps // 3, 0.25 * outputs**0.25)
 
 
 def stack_plan(effort: Effort, rows: int, columns: int, noise: float) -> StackPlan:
@@ -143,7 +152,7 @@ def stack_plan(effort: Effort, rows: int, columns: int, noise: float) -> StackPl
     return StackPlan(min(folds, rows), hidden, "relu", max(40, int(steps)), batch, rate, decay)
 
 
-def deep_plan(effort: Effort, rows: int, columns: int, noise: float) -> StackPlan:
+def deep_plan(effort: Effort, rows: int, columns: int) -> StackPlan:
     """Few, wide networks for a long table."""
     folds, hidden, batch = 2, (96, 96, 96), 256
     affordable = effort.work * max(1, rows / 40_000) ** 0.5 / (folds * batch * (columns + 2 * hidden[0]) * hidden[0])

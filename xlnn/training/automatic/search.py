@@ -1,7 +1,6 @@
 """Try the families in rounds, the quick ones first, and weigh them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple, Protocol
 
@@ -15,27 +14,20 @@ from xlnn.training.automatic.candidate import Candidate, Design, Watch
 from xlnn.training.automatic.efforts import Effort, bayesian_plan, deep_plan, rough_plan, rule_plan, stack_plan
 from xlnn.training.automatic.families.bayesian import bayesian_networks
 from xlnn.training.automatic.families.evidence import RadialPlan
-from xlnn.training.automatic.families.lines import lines, linked_line, logistic_line, screened_line
 from xlnn.training.automatic.families.radial import radial_network
 from xlnn.training.automatic.families.rules import rule_network
 from xlnn.training.automatic.families.stacked import StackPlan, stacked_networks
-from xlnn.training.automatic.scale import LinkScale, LogScale, link_scale, log_scales
+from xlnn.training.automatic.first_round import first_round, line_trial
+from xlnn.training.automatic.scale import LinkScale, LogScale
+from xlnn.training.automatic.trial import Scale, Trial, trial_of
 
 _FEWEST_ROWS = 12
 """With fewer, out-of-fold errors cannot tell a curve from chance, and the line is all there is."""
 _EXACT = 1e-6
-_WIDE = 50
 _NEARLY_EXACT = 0.1
 _RADIAL_COLUMNS = 2_500
-_ADDITIVE_ROWS = 50_000
 _RADIAL_ROWS = 40_000
 _RULE_ROWS = 20_000
-_WORSE_WHEN_LOGGED = 1.05
-"""The logarithm is not used if it makes the squared error, which is what counts, so many times as large."""
-_AT_AN_END = 0.05
-"""A link is tried where this share of the values lie at an end of their range, or are predicted beyond it."""
-
-Scale = LogScale | LinkScale | None
 
 
 class FamilyFit(Protocol):
@@ -53,18 +45,6 @@ class Family(NamedTuple):
     """A rough guess."""
 
 
-class Trial(NamedTuple):
-    family: str
-    scale: Scale
-    candidate: Candidate | None
-    """None if it was given up."""
-    weight: float = 0.0
-
-    @property
-    def name(self) -> str:
-        return f"{self.family}, {self.scale.label}" if self.scale else self.family
-
-
 def search(
     design: Design, y: Floats, kind: Amount, effort: Effort, seed: Sequence[int], workers: int, watch: Watch
 ) -> list[Trial]:
@@ -76,7 +56,7 @@ def search(
 
     def run(family: Family, rng: np.random.Generator, share: float) -> Trial:
         target = family.scale.of(y) if family.scale else y
-        return _trial(design, family.name, family.fit(y=target, rng=rng, watch=watch.part(share)), family.scale, y)
+        return trial_of(design, family.name, family.fit(y=target, rng=rng, watch=watch.part(share)), family.scale, y)
 
     def round_of(families: list[Family], share: float) -> list[Trial]:
         seconds = sum(family.seconds for family in families)
@@ -91,24 +71,10 @@ def search(
         shared = [trial._replace(weight=next(each)) if trial.candidate else trial for trial in trials]
         return shared, np.stack([candidate.held_out for candidate in done], axis=-1) @ weights
 
-    is_amount, some = design.link is LINEAR, design.first(_ADDITIVE_ROWS)
-    line = lines(design, design.plain, y[:, None])[0] if is_amount else logistic_line(some, design.plain, y)
-    trials = [Trial("Line", None, line)]
-    if (
-        len(y) >= _FEWEST_ROWS
-        and np.ptp(y, axis=0).any()
-        and design.loss(weighed()[1], y) > _EXACT**2
-        and watch.goes_on()
-    ):
-        scale, link = None, None
-        if is_amount:
-            scale, additive = _additive(some, y)
-            link, linked = _linked(design, y, kind, trials + additive)
-            trials += additive + linked
-        else:
-            trials.append(Trial("Additive", None, logistic_line(some, design.mixed, y)))
-        if is_amount and len(design.plain) >= max(_WIDE, len(y) / 2):
-            trials.append(_trial(design, "Line, on few inputs", screened_line(design, y), None, y))
+    trials = [line_trial(design, y)]
+    has_room = len(y) >= _FEWEST_ROWS and np.ptp(y, axis=0).any() and design.loss(weighed()[1], y) > _EXACT**2
+    if has_room and watch.goes_on():
+        trials, scale, link = first_round(design, y, kind, trials[0])
         trials += round_of(_radial_families(design, scale, effort), 0.3)
         trials += round_of(_trained_families(design, y, weighed()[1], scale, link, effort), 0.7)
     return weighed()[0]
@@ -127,48 +93,6 @@ def _weights(design: Design, y: Floats, done: list[Candidate], effort: Effort, r
             errors = (errors.T * np.sqrt(design.weight[: design.judged])).T
         weights = blend(errors, averaged, costs, rng)
     return weights
-
-
-def _trial(design: Design, family: str, candidate: Candidate | None, scale: Scale, y: Floats) -> Trial:
-    """On the target's own scale, with errors grown by 1/n for each choice, as in Akaike's final prediction error."""
-    if candidate and design.link is LINEAR:
-        candidate = scale.undone(candidate, y) if scale else candidate
-        errors = candidate.held_out - y[: len(candidate.held_out)]
-        candidate = replace(candidate, held_out=candidate.held_out + errors * candidate.choices / len(errors))
-    return Trial(family, scale, candidate)
-
-
-def _additive(design: Design, y: Floats) -> tuple[LogScale | None, list[Trial]]:
-    """A curve for each input, on every scale at once. The scale under which the errors are most likely is chosen."""
-    scales = log_scales(y)
-    targets = np.column_stack([y, *(scale.of(y) for scale in scales)])[: len(design.x)]
-    fits = lines(design, design.mixed, targets)
-    stretches = [1.0, *(scale.stretch(y[: design.judged]) for scale in scales)]
-    errors = [design.loss(fit.held_out, z) * s**2 for fit, z, s in zip(fits, targets.T, stretches, strict=True)]
-    best = int(np.argmin(errors))
-    scale = scales[best - 1] if best else None
-    trials = [_trial(design, "Additive", fits[at], scale if at else None, y) for at in sorted({0, best})]
-    squared = [design.loss(trial.candidate.held_out, y) for trial in trials if trial.candidate]
-    return scale if squared[-1] < _WORSE_WHEN_LOGGED * squared[0] else None, trials
-
-
-def _linked(design: Design, y: Floats, kind: Amount, rivals: list[Trial]) -> tuple[LinkScale | None, list[Trial]]:
-    """The line and the curves behind the output's link, and that link if it beats cutting the rivals off."""
-
-    def error(trial: Trial) -> float:
-        return design.loss(trial.candidate.held_out.clip(*kind), y) if trial.candidate else np.inf
-
-    best = min(rivals, key=error).candidate
-    assert best is not None
-    beyond = np.mean((best.held_out < kind.low) | (best.held_out > kind.high))
-    if kind.link is LINEAR or max(beyond, np.isclose(y[:, None], kind).any(axis=1).mean()) < _AT_AN_END:
-        return None, []
-    scale, some = link_scale(kind, y), design.first(_ADDITIVE_ROWS)
-    trials = [
-        _trial(design, name, linked_line(some, view, scale.of(y[: len(some.x)]), scale.link), scale, y)
-        for name, view in (("Line", design.plain), ("Additive", design.mixed))
-    ]
-    return scale if min(map(error, trials)) < min(map(error, rivals)) else None, trials
 
 
 def _radial_families(design: Design, scale: LogScale | None, effort: Effort) -> list[Family]:
@@ -200,21 +124,21 @@ def _trained_families(
     if design.link is not LINEAR:
         noise /= design.loss(np.full(rival.shape, design.link.inverse(np.maximum(y.mean(axis=0), 1e-4))), y) ** 0.5
 
-    def stacked(name: str, view: slice, planner: Callable[..., StackPlan], scale: Scale) -> Family:
-        columns = len(design.positions(view))
-        plan = planner(effort, rows, columns, noise)
-        plan = plan._replace(link=scale.link if isinstance(scale, LinkScale) else design.link)
-        seconds = plan.steps * (1e-4 + plan.folds * plan.batch * (columns + sum(plan.hidden)) * plan.hidden[0] / 3e10)
-        return Family(name, partial(stacked_networks, design, view, plan=plan), scale, seconds)
+    def stacked(name: str, view: slice, plan: StackPlan) -> Family:
+        plan = plan._replace(link=link.link if link else design.link)
+        products = plan.folds * plan.batch * (len(design.positions(view)) + sum(plan.hidden)) * plan.hidden[0]
+        seconds = plan.steps * (1e-4 + products / 3e10)
+        return Family(name, partial(stacked_networks, design, view, plan=plan), link or scale, seconds)
 
-    families = [stacked("ReLU, on pieces", design.mixed, stack_plan, link or scale)] * effort.repeats
+    mixed, smooth = len(design.positions(design.mixed)), len(design.positions(design.smooth))
+    families = [stacked("ReLU, on pieces", design.mixed, stack_plan(effort, rows, mixed, noise))] * effort.repeats
     if effort.every_family and rows > effort.radial_rows:
-        families += [stacked("ReLU, deep", design.smooth, deep_plan, link or scale)] * effort.repeats
+        families += [stacked("ReLU, deep", design.smooth, deep_plan(effort, rows, smooth))] * effort.repeats
     if design.link is not LINEAR:
-        some, rules = design.first(_RULE_ROWS), rule_plan(effort, y[0].size)
-        seconds = rules.count * (1e-3 + some.x.size / 5e8)
-        return [*families, Family("ReLU, as rules", partial(rule_network, some, plan=rules), None, seconds)]
-    plan = bayesian_plan(effort, rows, len(design.positions(design.smooth)), noise)
+        some, boosting = design.first(_RULE_ROWS), rule_plan(effort, y[0].size)
+        seconds = boosting.rules * (1e-3 + some.x.size / 5e8)
+        return [*families, Family("ReLU, as rules", partial(rule_network, some, plan=boosting), None, seconds)]
+    plan = bayesian_plan(effort, rows, smooth, noise)
     # Its networks never go on to all rows, so with folds in time none would have learned the latest.
     if plan and (rows <= 2 * effort.radial_rows or noise < _NEARLY_EXACT) and not design.looks_forward:
         on_its_scale = scale.of(np.maximum(rival, y.min())) if scale else rival

@@ -10,7 +10,7 @@ from xlnn.training.automatic.candidate import Option, Watch
 from xlnn.training.automatic.copier import Copier
 from xlnn.training.automatic.design import Coded
 from xlnn.training.automatic.imitate import CopyPlan
-from xlnn.training.automatic.search import Trial
+from xlnn.training.automatic.trial import Trial
 
 _MOST_LOSS = 0.01
 _HOPELESS = 0.035

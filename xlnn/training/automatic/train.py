@@ -23,9 +23,10 @@ from xlnn.training.automatic.candidate import Clock, Option, Watch, as_target
 from xlnn.training.automatic.design import Coded, code_rows, with_coarse_pieces
 from xlnn.training.automatic.efforts import COPIES, EFFORTS, Effort
 from xlnn.training.automatic.extrapolation import with_extrapolation
-from xlnn.training.automatic.search import Trial, search
+from xlnn.training.automatic.search import search
 from xlnn.training.automatic.smallest import Wishes, blend_of, smallest
 from xlnn.training.automatic.trend import damped_trend
+from xlnn.training.automatic.trial import Trial
 from xlnn.training.task import Listing, Log, OutOfFold, Task, Trained
 
 _Best = Callable[[Floats, Amount, int], tuple[list[Trial], Option]]

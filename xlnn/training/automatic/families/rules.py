@@ -15,13 +15,15 @@ from xlnn.training.automatic.candidate import Candidate, Design, Part, Watch, as
 _FOLDS = 4
 _CONDITIONS = 4
 _PENALTY = 1.5
+_LONGEST_STEP = 4.0
+"""Newton's step overshoots for a class whose probability is still near 0."""
 _ROWS, _COLUMNS = 0.6, 0.35
 """The shares of the rows and the columns that each rule is chosen from."""
 _PATIENCE = 40
 
 
 class RulePlan(NamedTuple):
-    count: int
+    rules: int
     """The most."""
     rate: float
 
@@ -38,12 +40,13 @@ def rule_network(design: Design, y: Floats, plan: RulePlan, rng: np.random.Gener
     sums = np.repeat(start[:, :, None], len(x), axis=2)
     held_out, grown = start[own[0]].astype(float), []
     best = design.loss(as_target(held_out), y), 0, held_out
-    for count in range(1, plan.count + 1):
+    for count in range(1, plan.rules + 1):
         p = design.link.mean(sums.mT).mT
         slope, curvature = (targets - p) * counts[:, None], p * (1 - p) * counts[:, None]
         output, drawn = count % len(targets), rng.random(len(x), np.float32) < _ROWS
         weights, bias, fires = _best_rules(steps, slope[:, output] * drawn, curvature[:, output] * drawn, rng)
-        outgoing = plan.rate * np.vecdot(slope, fires[:, None]) / (np.vecdot(curvature, fires[:, None]) + _PENALTY)
+        newton = np.vecdot(slope, fires[:, None]) / (np.vecdot(curvature, fires[:, None]) + _PENALTY)
+        outgoing = plan.rate * newton.clip(-_LONGEST_STEP, _LONGEST_STEP)
         sums += outgoing[:, :, None] * fires[:, None]
         if design.held_in_time is not None:
             fires = np.maximum(weights @ unseen.T + bias[:, None], 0)
@@ -51,7 +54,7 @@ def rule_network(design: Design, y: Floats, plan: RulePlan, rng: np.random.Gener
         grown.append((weights[-1], bias[-1], outgoing[-1]))
         if (loss := design.loss(as_target(held_out), y)) < best[0]:
             best = loss, count, held_out
-        if count > 1.3 * best[1] + _PATIENCE or not watch.goes_on(1 / plan.count):
+        if count > 1.3 * best[1] + _PATIENCE or not watch.goes_on(1 / plan.rules):
             break
     _, count, held_out = best
     if not count:
