@@ -154,7 +154,7 @@ def changed(frame, row, column, value):
         (changed(series(MONTHS), 5, "When", "soon"), 'row 6 holds "soon", which is not a date'),
         (changed(series(MONTHS), 5, "When", None), "gives no time in row 6"),
         (changed(series(MONTHS), 5, "When", pd.Timestamp("2201-06-01")), "is followed by 2201-06-01 (row 6)"),
-        (changed(series(MONTHS), 5, "When", MONTHS[4]), "row 5 and row 6 are both for May 2021"),
+        (changed(series(MONTHS), 5, "When", MONTHS[4]), "row 5 and row 6, for May 2021"),
         (changed(series(MONTHS), 5, "Sales", "lots"), 'row 6 holds "lots", which is not a number'),
         (
             changed(pd.DataFrame({"Year": MONTHS.year, "Month": MONTHS.month, "Sales": 1}), 5, "Month", 13),

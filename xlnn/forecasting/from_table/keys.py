@@ -140,13 +140,13 @@ def check_repeats(
 def _same_time_problem(times: Times, keys: Keys, pair: Ints, when: str, count: int) -> Problem:
     """`pair` are two rows of the table for the step `when`, and `count` is how many rows repeat a step."""
     column = times.columns[0]
-    alike = listed([times.name, *keys.labels])
-    others = f", and so do {count - 1:,} more" if count > 1 else ""
+    sentences = [f"Two rows have the same {listed([times.name, *keys.labels])}: {column.places(pair)}, for {when}."]
+    if count > 1:
+        sentences.append(f"In all, {count:,} rows repeat another.")
     if len(times.columns) == 1 and not times.is_date and calendar_part(column.name) in ("month", "quarter", "week"):
-        others += ". If they are of different years, add a column Year"
-    return Problem(
-        f"The rows of {column.places(pair)} are both for {when}. They repeat the same {alike}{others}. Delete the "
-        "wrong row, or set same_time to sum or average. If they belong to different series, give the role group to "
-        "the column that tells them apart.",
-        column.at(int(pair[1])),
+        sentences.append("If they are of different years, add a column Year.")
+    sentences.append(
+        "If they are of different series, give the role group to the column that tells them apart. Otherwise delete "
+        "the wrong row, or set same_time to sum or average."
     )
+    return Problem(" ".join(sentences), column.at(int(pair[1])))
