@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from xlnn.api import compare, crossvalidate, explore, fit, forecast, load, run, run_job, search, subsets, train
     from xlnn.api.estimators import XlnnClassifier as XlnnClassifier
     from xlnn.api.estimators import XlnnRegressor as XlnnRegressor
-    from xlnn.api.models import Fit, Predictor
+    from xlnn.api.models import Predictor
+    from xlnn.api.trained import Fit
 
     __version__: str
 

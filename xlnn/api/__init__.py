@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from xlnn.api.models import File, Fit, Predictor, as_table
+from xlnn.api.models import File, Predictor, as_table
+from xlnn.api.trained import Fit
 from xlnn.arrays import Floats
 from xlnn.data.prepare import prepare
 from xlnn.jobs import JOBS, Outcome
