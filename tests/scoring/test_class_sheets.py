@@ -191,7 +191,7 @@ def test_new_rows_get_classes_and_a_verdict():
     frame.loc[:29, "Left"], frame.loc[30, "Left"] = "Moved", None
     scored, verdict = judged(frame)
     assert (verdict.holds, verdict.targets["Left"]["new"]["rows"]) == (False, 269)
-    assert 'the class of 30 rows ("Moved")' in str(verdict)
+    assert '30 rows with a class that the model never saw: "Moved"' in str(verdict)
     assert 'never saw the class "Moved"' in scored.Note[0]
     assert judged(frame[:30])[1].sentences[0].startswith("The model knows none of these classes")
     assert judged(frame.drop(columns="Left"))[1].holds is None

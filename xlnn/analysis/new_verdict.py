@@ -123,7 +123,7 @@ def _new_classes(new: NewScores) -> list[str]:
     if not (cells := new.new_classes):
         return []
     rows, names = counted(len(cells), "row"), listed(dict.fromkeys(cells), 3)
-    return [f"The model never saw the class of {rows} ({names}). It is wrong there, and the summary leaves them out."]
+    return [f"The summary leaves out {rows} with a class that the model never saw: {names}."]
 
 
 def _bias(bias: float) -> str:

@@ -11,7 +11,7 @@ from xlnn.model import Model
 from xlnn.problems import Problems
 from xlnn.reading.table import DataTable
 
-_MOST_DETAILS = limits.SHEET_ROWS - 200
+_MOST_DETAILS = limits.SHEET_ROWS - 200 - 2 * limits.CLASSES
 """The rest of a score sheet stands above its details."""
 
 

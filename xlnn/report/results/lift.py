@@ -31,13 +31,15 @@ def lift_sheet(
     weight: Floats | None = None,
 ) -> Sheet:
     """`actual` and `predicted` are (rows, targets)."""
-    blocks: list[Block] = [Text(_HOW_TO_READ, "note")]
+    blocks: list[Block] = []
     if weight is not None:
         blocks.append(Text("Each row counts by its weight.", "note"))
-    chart_data = []
+    chart_data, headlines = [], []
     points = np.unique(np.linspace(0, len(actual) - 1, MOST_POINTS).round().astype(np.intp))
     for target, y, p in zip(targets, actual.T, predicted.T, strict=True):
-        tenths = _table(f"Deciles of {target}", deciles(y, p, weight))
+        by_decile = deciles(y, p, weight)
+        tenths = _table(f"Deciles of {target}", by_decile)
+        headlines.append(_headline(target, by_decile))
         curve = {
             name: values[points] for name, values in lift(y, p, weight).items() if not name.startswith("Cumulative")
         }
@@ -58,7 +60,18 @@ def lift_sheet(
             Table.of_facts("Area over the RROC curve", areas),
         ]
         chart_data += [lifts, rrocs]
+    blocks = [Text("\n".join(headlines), "lead"), *blocks, Text(_HOW_TO_READ, "note")]
     return Sheet(f"{model_name}_{partition.title()}LiftChart", f"{partition.title()} lift charts", blocks, chart_data)
+
+
+def _headline(target: str, by_decile: dict[str, Floats]) -> str:
+    model, best = (by_decile[f"Lift ({order})"][0] for order in ("model", "optimum"))
+    if np.isnan(model):
+        return f"These rows give no lift for {target}: they are fewer than ten, or their mean is zero."
+    return (
+        f"In the tenth of the rows with the largest predictions, {target} is {model:,.2f} times its mean. A perfect "
+        f"ranking gives {best:,.2f}."
+    )
 
 
 def _table(title: str, columns: dict[str, Floats]) -> Table:

@@ -16,7 +16,7 @@ from xlnn.report.results.blocks.details import class_column, own_column, probabi
 from xlnn.report.results.blocks.summary import summary_table, summary_title
 from xlnn.settings import Settings
 
-_WIDEST_NOTE = 90
+_WIDEST_NOTE, _COLUMNS_OF_WORDS = 90, 5
 _AMOUNT_FIGURES, _CLASS_FIGURES = 6, 7
 """The rows of the summary at the top. Further figures stand to the right of the page."""
 
@@ -37,7 +37,9 @@ def new_score_sheet(
         if summary.length > height:
             further.append(_some_rows(summary, slice(height, None), "Summary, continued"))
     lines = [*lines[:height], " ".join(lines[height:]), *[""] * (height - len(lines))]
-    top.append(Table([Column("", lines, style="plain", width=1)], headline, headings=False))
+    # The words run on into empty columns, which are printed with them.
+    words = [Column("", lines, style="plain", width=1), *[Column("", [])] * _COLUMNS_OF_WORDS]
+    top.append(Table(words, headline, headings=False))
     tables = [Table(_columns(rows, settings), title) for title, rows in present.items()]
     return Sheet(f"{settings.model}_NewScore", "New data", [Beside(top)], further, details=[Beside(tables)])
 
@@ -50,17 +52,15 @@ def _columns(new: NewScores, settings: Settings) -> list[Column]:
     targets, classes = new.model.targets, new.model.classes
     outputs = {new.table.find(target.name) for target in targets}
     own = {its.heading: own_column(its, new.records - 1) for its in typed_cells(new.table, settings)}
-    columns = [Column("Record ID", new.records, "0")]
-    if classes and new.model.gives_classes:
-        columns.append(class_column(prediction_heading(targets[0].name), classes, new.predicted))
-        columns += probabilities(classes, new.predicted)
-        if new.actual is not None:
-            columns += [column for heading, column in own.items() if heading in outputs]
-    else:
-        columns += _amounts(new, settings)
+    record, others = Column("Record ID", new.records, "0"), [own[name] for name in own if name not in outputs]
     longest = max(map(len, new.notes), default=0)
-    columns.append(Column("Note", new.notes, style="remark", width=min(_WIDEST_NOTE, 0.9 * longest + 3)))
-    return columns + [column for heading, column in own.items() if heading not in outputs]
+    note = Column("Note", new.notes, style="remark", width=min(_WIDEST_NOTE, 0.9 * longest + 3))
+    if not (classes and new.model.gives_classes):
+        return [record, *_amounts(new, settings), note, *others]
+    likeliest = class_column(prediction_heading(targets[0].name), classes, new.predicted)
+    actual = [own[name] for name in own if name in outputs and new.actual is not None]
+    # Any earlier, the wide column of notes would push the verdict off the screen.
+    return [record, likeliest, *probabilities(classes, new.predicted), *actual, *others, note]
 
 
 def _amounts(new: NewScores, settings: Settings) -> list[Column]:

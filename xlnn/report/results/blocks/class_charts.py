@@ -53,11 +53,12 @@ def picked(every: Curves, number: str, saved: int) -> Curves:
     def of(table: Table, rows: int) -> Table:
         shown = Table([], f"{table.title} of the class of interest")
         point = f"({number}-1)*{rows}+{shown.same_row(len(table.columns))}"
-        shown.columns = [
-            Column(heading, its.values[saved * rows :][:rows], its.format, formula=f"INDEX({table.ref(at)},{point})")
+        first = slice(saved * rows, (saved + 1) * rows)
+        columns = [
+            Column(f"{its.heading} drawn", its.values[first], its.format, formula=f"INDEX({table.ref(at)},{point})")
             for at, its in enumerate(table.columns)
-            for heading in [f"{its.heading} drawn"]
-        ] + [Column("Point", np.arange(1, rows + 1), "0")]
+        ]
+        shown.columns = [*columns, Column("Point", np.arange(1, rows + 1), "0")]
         return shown
 
     return Curves(of(every.ranking, _POINTS), of(every.calibration, BANDS))

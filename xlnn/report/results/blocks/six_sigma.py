@@ -108,7 +108,7 @@ def six_sigma_tables(samples: Sequence[Moments], limits: LimitCells) -> tuple[Ta
     given = Column("On Setup", limits.setting, GENERAL, "muted", align="right")
     inputs = Table([Column("Limit", _LABELS, style="label"), typed, given], _TITLE.format(limits.target))
     columns = [Column("Figure", list(_FORMULAS), style="label")]
-    figures = Table(columns)
+    figures = Table(columns, "Six sigma, once a limit is typed")
     for at, sample in enumerate(samples, 1):
         refs = {name: inputs.ref(1, row) for row, name in enumerate(Limits._fields)}
         refs |= {name: figures.ref(at, row) for row, name in enumerate(_FORMULAS)}

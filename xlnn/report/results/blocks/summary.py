@@ -25,7 +25,7 @@ FIGURES = {
     "mad": Figure("MAD", "MAD", None, "The average size of an error"),
     "r2": Figure("R2", "R2", "0.0000", "The share of variation explained"),
     "n": Figure("Rows", None, "#,##0", ""),
-    "mape": Figure("MAPE", "MAPE", PERCENT, "The average error, in percent"),
+    "mape": Figure("MAPE", "MAPE", PERCENT, "Average % error, leaving out zeros"),
     "bias": Figure("Bias", "Bias", None, "Above 0: predictions are too low"),
     "within_10": Figure("Within 10%", "Within10", PERCENT, "Predictions this close to the actual"),
     "accuracy": Figure("Accuracy", "Accuracy", PERCENT, "Rows that get the right class"),
