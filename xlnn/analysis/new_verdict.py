@@ -95,7 +95,7 @@ def _in_words(target: str, figures: Tested | TestedClasses) -> dict[str, tuple[s
     if isinstance(figures, TestedClasses):
         right, guessed, loss = f"{figures.accuracy:.1%}", f"{figures.accuracy_of_guessing:.1%}", figures.log_loss
         return {
-            "accuracy": (f"The model gets {target} right in {right} of the rows", right),
+            "accuracy": (f"The model is right about {target} in {right} of the rows", right),
             "accuracy_of_guessing": (f"The commonest class alone would be right in {guessed}", guessed),
             "log_loss": (f"The error of the probabilities (log loss) is {in_words(loss)}", in_words(loss)),
         }

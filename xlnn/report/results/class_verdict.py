@@ -36,8 +36,8 @@ def what_it_finds(fitted: Fitted, classes: Classes, judged: str) -> list[str]:
     others = np.arange(len(shares)) != commonest
     if shares[commonest] <= _MOSTLY_ONE or not counts[others].any():
         headline = (
-            f"On the {rows}, the model gets {output} right {right:.1%} of the time, against {guessed:.1%} for always "
-            f"guessing {guess}."
+            f"On the {rows}, the model is right about {output} {right:.1%} of the time, against {guessed:.1%} for "
+            f"always guessing {guess}."
         )
         return [headline, *_by_class(fitted, classes, judged, counts)]
     if len(shares) == 2:
@@ -50,7 +50,7 @@ def what_it_finds(fitted: Fitted, classes: Classes, judged: str) -> list[str]:
         )
     else:
         found = counts.diagonal()[others].sum() / counts[others].sum()
-        headline = f"On the {rows}, the model gives the right {output} to {found:.0%} of those that are not {guess}."
+        headline = f"On the {rows}, the model is right about {found:.0%} of those whose {output} is not {guess}."
     accuracy = f"Accuracy says little here, since always guessing {guess} is right {guessed:.1%} of the time."
     return [headline, accuracy, *_by_class(fitted, classes, judged, counts)]
 

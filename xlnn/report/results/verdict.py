@@ -62,8 +62,9 @@ def _of_an_amount(fitted: Fitted, target: str, scores: ByRival, judged: str) -> 
     sentences.append(f"That is {against[0]}, and {against[1]}.")
     sentences += _overfitting(fitted, scores[NETWORK]["training"]["rmse"], network, line, judged)
     if network > (1 + _SAME) * line:
-        how = "method levenberg_marquardt with hidden 0" if fitted.settings.method == "automatic" else "hidden 0"
-        sentences.append(f"Linear regression does better here: {how} gives that line as the model.")
+        sentences.append(
+            f"Linear regression does better here: {_no_hidden_layer(fitted)} gives that line as the model."
+        )
     return sentences
 
 
@@ -72,10 +73,17 @@ def _of_classes(fitted: Fitted, classes: Classes, scores: ByRival, judged: str) 
     sentences = what_it_finds(fitted, classes, judged)
     if network >= (1 - _SAME_AS_GUESSING) * guess:
         return [sentences[0], _no_better(fitted, fitted.dataset.targets[0].name, "always guessing the commonest class")]
-    against = _against(network, line, "logistic regression"), _against(network, guess, "guessing")
+    against = _against(network, line, "logistic regression"), _against(network, guess, "guessing", same=0)
     sentences.append(f"The error of its probabilities (log loss) is {in_words(network)}.")
     sentences.append(f"That is {against[0]}, and {against[1]}.")
-    return sentences + _overfitting(fitted, scores[NETWORK]["training"]["log_loss"], network, line, judged)
+    sentences += _overfitting(fitted, scores[NETWORK]["training"]["log_loss"], network, line, judged)
+    if network > (1 + _SAME) * line:
+        sentences.append(f"Logistic regression does better here: {_no_hidden_layer(fitted)} gives such a model.")
+    return sentences
+
+
+def _no_hidden_layer(fitted: Fitted) -> str:
+    return "method levenberg_marquardt with hidden 0" if fitted.settings.method == "automatic" else "hidden 0"
 
 
 def _no_better(fitted: Fitted, target: str, rival: str) -> str:
@@ -85,9 +93,9 @@ def _no_better(fitted: Fitted, target: str, rival: str) -> str:
     return f"The model is no better than {rival}: do not rely on it{whom}. {remedy}."
 
 
-def _against(error: float, rival: float, name: str) -> str:
+def _against(error: float, rival: float, name: str, same: float = _SAME) -> str:
     theirs = f"{name} ({in_words(rival)})"
-    if abs(error - rival) <= _SAME * rival:
+    if abs(error - rival) <= same * rival:
         return f"about the same error as {theirs}"
     if error > 2 * rival:
         return f"more than twice the error of {theirs}"
