@@ -76,7 +76,9 @@ def _by_class(fitted: Fitted, classes: Classes, judged: str, counts: Floats) -> 
     else:
         sentences = [f"At a cut-off of 50%, it calls no row {names[at]}."]
     if 2 * found < present[at]:
-        sheet = f"{fitted.settings.model}_{judged.title()}Score"
+        # A cut-off that is chosen on the test rows would leave none for a fair test.
+        partition = "validation" if len(fitted.dataset.parts["validation"]) else judged
+        sheet = f"{fitted.settings.model}_{partition.title()}Score"
         sentences.append(f"To find more, type a lower cut-off or the cost of each mistake on {sheet}.")
     if rows < _FEW_OF_A_CLASS <= len(fitted.dataset.parts[judged]) / 3:
         sentences.append("So few rows of that class give only rough figures; Cross-validate gives steadier ones.")
