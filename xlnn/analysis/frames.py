@@ -12,16 +12,16 @@ from xlnn.analysis.lift import areas_over_curve, deciles, lift, rroc
 from xlnn.analysis.new_scores import WEIGHT_HEADING, NewScores, interval_headings
 from xlnn.analysis.scores import (
     class_cells,
+    class_columns,
     likeliest_matrix,
     partition_figures,
     prediction_heading,
-    probability_heading,
 )
 from xlnn.analysis.simulation.columns import as_cells
 from xlnn.analysis.simulation.run import Simulation
 from xlnn.analysis.six_sigma import limits_of, six_sigma
 from xlnn.analysis.statistics import PERCENTS, advanced_statistics, basic_statistics, percentiles
-from xlnn.arrays import Floats
+from xlnn.arrays import Floats, Objects
 from xlnn.data.dataset import PARTITIONS, Variable
 from xlnn.output_kind import Classes
 from xlnn.problems import Problem
@@ -70,10 +70,10 @@ def calibration_frame(actual: Floats, probability: Floats, weight: Floats | None
 def details_frame(fitted: Fitted) -> pd.DataFrame:
     dataset, (predicted, lower, upper, _) = fitted.dataset, fitted.assessed
     names, classes = [target.name for target in dataset.targets], dataset.classes
-    columns: list[tuple[str, Floats | list[object]]] = []
+    columns: list[tuple[str, Floats | Objects]] = []
     if classes and dataset.gives_classes:
-        columns.append((names[0], class_cells(classes, classes.likeliest(dataset.y)).tolist()))
-        columns += _class_columns(names[0], classes, predicted).items()
+        columns.append((names[0], class_cells(classes, classes.likeliest(dataset.y))))
+        columns += class_columns(names[0], classes, predicted).items()
     else:
         columns += zip([*names, *map(prediction_heading, names)], [*dataset.y.T, *predicted.T], strict=True)
         for at, name in enumerate(names):
@@ -83,7 +83,7 @@ def details_frame(fitted: Fitted) -> pd.DataFrame:
         columns.append((WEIGHT_HEADING, dataset.rows.weight))
     partition = pd.Series(np.array(PARTITIONS, object)[dataset.part_of_row], name="Partition")
     details = pd.concat([partition, *(pd.Series(values, name=heading) for heading, values in columns)], axis=1)
-    return details.set_axis(pd.Index(dataset.records, name="Record ID"))
+    return details.infer_objects().set_axis(pd.Index(dataset.records, name="Record ID"))
 
 
 def deciles_frame(actual: Floats, predicted: Floats, weight: Floats | None = None) -> pd.DataFrame:
@@ -134,7 +134,8 @@ def simulation_frame(simulation: Simulation) -> pd.DataFrame:
 def new_score_frame(new: NewScores, targets: Sequence[Variable], settings: Settings) -> pd.DataFrame:
     """Each row's prediction, its interval or each class's probability, and its note."""
     if new.model.classes and new.model.gives_classes:
-        return pd.DataFrame(_class_columns(targets[0].name, new.model.classes, new.predicted) | {"Note": new.notes})
+        of_classes = pd.DataFrame(class_columns(targets[0].name, new.model.classes, new.predicted))
+        return of_classes.infer_objects().assign(Note=new.notes)
     columns: dict[str, Floats | Sequence[str]] = {}
     for at, target in enumerate(targets):
         lower, upper = interval_headings(target.name, len(targets), settings.interval_level)
@@ -144,12 +145,6 @@ def new_score_frame(new: NewScores, targets: Sequence[Variable], settings: Setti
             upper: new.upper[:, at],
         }
     return pd.DataFrame(columns | {"Note": new.notes})
-
-
-def _class_columns(output: str, classes: Classes, predicted: Floats) -> dict[str, Floats | list[object]]:
-    likeliest = class_cells(classes, classes.likeliest(predicted)).tolist()
-    probabilities = zip(map(probability_heading, classes.names), predicted.T, strict=True)
-    return {prediction_heading(output): likeliest, **dict(probabilities)}
 
 
 def series_of(variable: Variable, values: Floats) -> pd.Series:

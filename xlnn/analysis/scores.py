@@ -8,7 +8,7 @@ import numpy as np
 from xlnn.analysis.class_scores import ClassScores, confusion_matrix, score_classes
 from xlnn.arrays import Floats, Ints, Objects
 from xlnn.data.dataset import Dataset, Variable
-from xlnn.output_kind import Amount, Classes, Scores, summarize
+from xlnn.output_kind import Classes, summarize
 
 Figures = dict[str, float]
 """By their names in Python and in --json. `n` is the number of rows, and an undefined figure is NaN."""
@@ -36,8 +36,10 @@ def amount_figures(target: Variable, actual: Floats, predicted: Floats, weight: 
     w, errors = np.ones(len(actual)) if weight is None else weight, actual - predicted
     has_size = np.full(len(actual), target.kind != "date")
     divisible = has_size & (actual != 0)
+    with np.errstate(over="ignore"):
+        mape = _mean(np.abs(errors[divisible] / actual[divisible]), w[divisible])
     return summarize(actual, predicted, weight)._asdict() | {
-        "mape": _mean(np.abs(errors[divisible] / actual[divisible]), w[divisible]),
+        "mape": mape if math.isfinite(mape) else math.nan,
         "bias": _mean(errors, w),
         "within_10": _mean(1.0 * (np.abs(errors) <= _CLOSE * np.abs(actual))[has_size], w[has_size]),
     }
@@ -64,16 +66,10 @@ def partition_figures(dataset: Dataset, predicted: Floats) -> dict[str, dict[str
     return found
 
 
-def partition_scores(kinds: Sequence[Amount], dataset: Dataset, predicted: Floats) -> dict[str, dict[str, Scores]]:
-    """By target and partition. `predicted` is (rows, targets), for every row of the dataset."""
-    weight = dataset.rows.weight
-    return {
-        target.name: {
-            name: kind.scores(dataset.y[rows, at], predicted[rows, at], None if weight is None else weight[rows])
-            for name, rows in dataset.parts.items()
-        }
-        for at, (target, kind) in enumerate(zip(dataset.targets, kinds, strict=True))
-    }
+def class_columns(output: str, classes: Classes, predicted: Floats) -> dict[str, Objects | Floats]:
+    """Each row's likeliest class and its probabilities, by their headings."""
+    probabilities = zip(map(probability_heading, classes.names), predicted.T, strict=True)
+    return {prediction_heading(output): class_cells(classes, classes.likeliest(predicted)), **dict(probabilities)}
 
 
 def prediction_heading(target: str) -> str:

@@ -19,6 +19,8 @@ _AXIS = {
     "name_font": _FONT | {"size": 10, "bold": False},
     "line": {"color": RULE},
     "label_position": "low",
+    "major_tick_mark": "outside",
+    "minor_tick_mark": "none",
     "major_gridlines": {"visible": False},
 }
 _GRIDLINES = {"major_gridlines": {"visible": True, "line": {"color": "#EDF0F5"}}}
