@@ -32,7 +32,7 @@ def trained(wine):
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"Größe": rng.uniform(40, 200, 120).round(1), "Town": rng.choice(["Ash", "Łódź"], 120)})
     table["Price"] = (table["Größe"] * np.where(table.Town == "Ash", 1, 2) + rng.normal(0, 3, 120)).round(2)
-    table["Kind"] = np.where(table.Price > 200, "=1+1", "007")
+    table["Kind"] = np.where(table.Price > 200, "=1+1", "günstig")
     table.to_csv(wine.download / "données.csv", index=False)
     for command in (
         "train données.csv --out modèle.xlsx --target Kind --inputs Größe,Town --model Kind",
@@ -89,7 +89,7 @@ def test_every_function_answers_through_xlwings_dll_and_lets_go_of_its_cell(wine
     assert fitted == pytest.approx(4, abs=0.1)
     assert ahead == pytest.approx(82, abs=1)
     np.testing.assert_allclose(np.ravel(chances), xlnn.load(trained[0], "Kind").probabilities(frame)["=1+1"], rtol=1e-9)
-    assert kinds == [["007"], ["=1+1"]]
+    assert kinds == [["günstig"], ["=1+1"]]
     assert errors == [f"{ERROR_MARK}2023", f"{ERROR_MARK}2015"]
     assert answer["held"] == [0] * len(calls)
 
