@@ -78,6 +78,16 @@ def test_noise_gets_no_sure_answer(method):
     assert fit.model.classes.error(*fit.actual_and_predicted("validation")) < 0.74
 
 
+@pytest.mark.parametrize("method", ["backprop", "levenberg_marquardt"])
+def test_a_truth_table_is_learned_by_heart(method):
+    frame = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0, 1, 1, 0]})
+    exact = (
+        {"learning_rate": 0.5, "patience": 0, "min_change": 0} if method == "backprop" else {"regularization": False}
+    )
+    fit = fitted(frame, partition="none", method=method, hidden=4, **exact)
+    assert np.allclose(fit.predicted[:, 0], frame.y, atol=0.05)
+
+
 def test_rules_find_a_threshold_that_holds_for_some_rows_only():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.integers(0, 8, (1500, 6)), columns=list("abcdef"))

@@ -19,7 +19,7 @@ from xlnn.progress import Progress, quiet, stage
 from xlnn.settings import Settings
 from xlnn.training.automatic.rounding import on_rounded_rows
 from xlnn.training.automatic.train import train_automatic
-from xlnn.training.calibration import calibrated
+from xlnn.training.calibration import calibrated, is_truth_table
 from xlnn.training.groups import group_input, of_known_groups, train_for_groups
 from xlnn.training.intervals import with_intervals, without_intervals
 from xlnn.training.manual.train import train_manual
@@ -97,7 +97,8 @@ def train(task: Task) -> Trained:
         model = replace(model, targets=tuple(targets))
     low, high = np.array([(target.low, target.high) for target in model.targets]).T
     errors = [each._replace(predicted=each.predicted.clip(low, high)) for each in trained.out_of_fold]
-    if model.classes and task.settings.epochs:
+    learns_by_heart = task.settings.method != "automatic" and model.classes and is_truth_table(task.training.x)
+    if model.classes and task.settings.epochs and not learns_by_heart:
         model, errors = calibrated(model, model.classes, errors)
     if task.intervals and model.gives_classes and not model.intervals:
         model = without_intervals(model, task.training, task.seed)

@@ -15,6 +15,8 @@ from xlnn.network.ridge import Ridge, ridge
 from xlnn.output_kind import LINEAR, Link
 
 _LOGISTIC_FOLDS = 5
+_LEAST_LOG_LOSS = 50.0
+"""Summed over the rows. A share of a smaller one is far less than the rows can show."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +65,11 @@ class Design:
         weight = None if self.weight is None else self.weight[: self.judged]
         return float(np.average(self.link.losses(held_out, y[: self.judged]), weights=weight))
 
-    def share_of_error(self, share_of_loss: float) -> float:
-        """By what share the error grows with the loss. For amounts, the error is the loss's root."""
-        return float((1 + share_of_loss) ** 0.5 - 1) if self.link is LINEAR else share_of_loss
+    def share_of_error(self, added: float, loss: float) -> float:
+        """By what share the error grows if so much is added to the loss. For amounts, the error is the loss's root."""
+        if self.link is LINEAR:
+            return float((1 + added / max(loss, 1e-300)) ** 0.5 - 1)
+        return added / max(loss, _LEAST_LOG_LOSS / len(self.x))
 
     def logistic(self, x: Singles, y: Floats, unseen: Singles | None, penalties: Floats) -> Ridge:
         """`x` and `unseen` stand for the design's rows and for `held_in_time`."""

@@ -45,7 +45,7 @@ class Copier:
         added = design.link.losses(as_target(checked), mean) - design.link.losses(said, mean)
         distance = _ON_REAL_ROWS**2 * float(added.mean())
         name = f"a network of {sum(plan.hidden)} hidden neurons" if plan.hidden else "a curve for each input"
-        loss = design.share_of_error(distance / self._error)
+        loss = design.share_of_error(distance, self._error)
         return Option(
             f"{name}, which imitates the best blend", [(part, 1.0) for part in parts], self._best.held_out, loss
         )

@@ -29,7 +29,7 @@ def first_round(
     """The trials, from the line on; the logarithm, if it helps; and the amount's link, if that helps."""
     some = design.first(_ADDITIVE_ROWS)
     if design.link is not LINEAR:
-        return [line, Trial("Additive", None, logistic_line(some, design.mixed, y))], None, None
+        return [line, trial_of(design, "Additive", logistic_line(some, design.mixed, y), None, y)], None, None
     scale, additive = _additive(some, y)
     link, linked = _linked(design, y, kind, [line, *additive])
     trials = [line, *additive, *linked]

@@ -74,8 +74,10 @@ def _alone(coded: Coded, y: Floats, trials: Sequence[Trial], best: Option) -> It
         if trial.candidate:
             alone = blend_of([trial._replace(weight=1.0)])
             excess = weight * design.link.losses(alone.held_out, y[: design.judged]) - losses
-            worse = max(0.0, excess.mean() + excess.std() / np.sqrt(len(excess))) / max(losses.mean(), 1e-300)
-            yield alone._replace(name=f"{trial.name}, alone", loss=design.share_of_error(float(worse)))
+            worse = max(0.0, excess.mean() + excess.std() / np.sqrt(len(excess)))
+            yield alone._replace(
+                name=f"{trial.name}, alone", loss=design.share_of_error(float(worse), float(losses.mean()))
+            )
 
 
 def _fitting(coded: Coded, wishes: Wishes) -> Iterator[tuple[CopyPlan, Ints]]:

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from xlnn.arrays import Floats
 from xlnn.output_kind import LINEAR
 from xlnn.training.automatic.candidate import Candidate, Design
@@ -24,9 +26,13 @@ class Trial(NamedTuple):
 
 
 def trial_of(design: Design, family: str, candidate: Candidate | None, scale: Scale, y: Floats) -> Trial:
-    """On the target's own scale, with errors grown by 1/n for each choice, as in Akaike's final prediction error."""
-    if candidate and design.link is LINEAR:
+    """On the target's own scale, and with errors that are larger by what its choices gained (Akaike 1970).
+
+    That is a share of 1/n for each choice or, for classes, 1/n more log loss.
+    """
+    if candidate:
         candidate = scale.undone(candidate, y) if scale else candidate
-        errors = candidate.held_out - y[: len(candidate.held_out)]
-        candidate = replace(candidate, held_out=candidate.held_out + errors * candidate.choices / len(errors))
+        errors = design.link.mean(candidate.held_out) - y[: len(candidate.held_out)]
+        among = len(errors) if design.link is LINEAR else np.sum(errors**2) + 2
+        candidate = replace(candidate, held_out=candidate.held_out + errors * candidate.choices / among)
     return Trial(family, scale, candidate)
