@@ -176,8 +176,6 @@ def _verdict(frame: pd.DataFrame, loss: Loss) -> str:
     best, rows = frame.iloc[0], counted(int(frame["n"].iloc[0]), "row")
     errors = frame["log_loss" if loss.classes else "rmse"].map(in_words)
     figures = f"an error ({loss.name}) of {errors[0]}"
-    if loss.classes:
-        figures += f" and the right class in {best.accuracy:.1%} of them"
     if len(frame) == 1:
         return f"Only {best.model} predicts {best.output}. On {rows} that are new to it, it has {figures}."
     sentence = f"On {rows} that no model learned from, {best.model} predicts {best.output} best, with {figures}."

@@ -271,8 +271,8 @@ class _Judge:
             rows = open_rows(self._dataset)
             guess = np.average(classes.probabilities(self._dataset.y[rows]), 0, weights_of(self._dataset, rows)).max()
             sentence = (
-                f"On rows that it had not seen, the network gets {name} right in {scores['Accuracy'].iloc[0]:.1%}, "
-                f"against {guess:.1%} for always guessing the commonest class. Its error ({self.loss.name}) is "
+                f"On rows that it had not seen, the network gets {name} right in {scores['Accuracy'].iloc[0]:.1%} of "
+                f"them, against {guess:.1%} for always guessing the commonest. Its error ({self.loss.name}) is "
             )
         else:
             sentence = f"On rows that it had not seen, the network's typical error in {name} (RMSE) is "

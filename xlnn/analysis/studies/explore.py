@@ -196,6 +196,9 @@ def _distribution(variable: Variable, values: Floats) -> pd.Series:
     if len(distinct) <= _MOST_LEVELS // 2:
         return pd.Series(counts, distinct, int, variable.name)
     edges = bin_edges([present])
+    if edges[1] - edges[0] < 2 and not (distinct % 1).any():
+        # Narrow bins would hold none, one or two whole numbers by turns.
+        edges = np.arange(distinct[0], distinct[-1] + 2)
     heights = np.histogram(present, edges)[0]
     first, last = np.flatnonzero(heights)[[0, -1]]
     return pd.Series(heights, edges[:-1], int, variable.name).iloc[first : last + 1]

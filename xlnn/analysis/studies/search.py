@@ -139,11 +139,11 @@ def _median_performer(outcomes: Outcomes) -> list[RunErrors]:
 
 
 def _summary(table: pd.DataFrame, ranked_by: str, loss: Loss, work: Work) -> list[str]:
-    best, by = table.iloc[0], ranked_by.replace("Validation", "validation")
-    sentences = [f"Of {counted(int(table['Rank'].count()), 'network')}, hidden {best['Hidden']} is the best by {by}."]
+    best = table.iloc[0]
+    merit = "the best fit for its size (SBC)" if ranked_by == "SBC" else "the least error on the validation rows"
+    sentences = [f"Of {counted(int(table['Rank'].count()), 'network')}, hidden {best['Hidden']} has {merit}."]
     if np.isfinite(error := best[f"Validation {loss.name}"]):
-        right = f", and it gives {best['Validation accuracy']:.1%} of them the right class" if loss.classes else ""
-        sentences.append(f"Its error ({loss.name}) on the validation rows is {in_words(error)}{right}.")
+        sentences.append(f"Its validation error ({loss.name}) is {in_words(error)}.")
     if "AICc rank" in table and table["AICc rank"].count():
         other = table["Hidden"][table["AICc rank"] == 1].iloc[0]
         agrees = other == best["Hidden"]

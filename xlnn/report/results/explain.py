@@ -222,7 +222,8 @@ class _Waterfall:
         add("Total", [*[0] * count, edge(count)])
         series.append(Series("Total", table.ref(0), table.ref(len(table.columns) - 1), "bars", _GREY))
         title, upright = f"{self._name}: the way from {BASE} to the prediction", {"reverse": True, "interval_unit": 1}
-        chart = Chart("bar", title, series, None, None, {"label_position": "high"}, upright, 500, stacked=True)
+        level = {"label_position": "high", "num_format": "0%"} if self._classes else {"label_position": "high"}
+        chart = Chart("bar", title, series, None, None, level, upright, 500, stacked=True)
         return table, Charts([chart], max(11, count + 5))
 
     def _sentence(self) -> Formula:

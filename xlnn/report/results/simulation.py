@@ -7,7 +7,6 @@ import numpy as np
 
 from xlnn.analysis.expression.cells import CellError, Value
 from xlnn.analysis.expression.parsed import Place
-from xlnn.analysis.scores import probability_heading
 from xlnn.analysis.simulation.closeness import Closeness
 from xlnn.analysis.simulation.columns import ResultColumn, as_cells
 from xlnn.analysis.simulation.run import Computed, Simulation
@@ -22,12 +21,14 @@ from xlnn.report.render.blocks import (
     Beside,
     Block,
     Cell,
+    Chart,
     Charts,
     Column,
     Error,
     Fold,
     Formula,
     Plain,
+    Series,
     Sheet,
     Table,
     Text,
@@ -62,10 +63,12 @@ def simulation_sheet(simulation: Simulation, settings: Settings, earlier: Earlie
             expression.append(Sample(label, rows.ref(len(columns) - 1)))
 
     page = _Page(limits_of(settings), earlier(name))
-    page.blocks += [*opening(simulation_summary(simulation)), *(Text(note, "warning") for note in simulation.notes)]
+    page.blocks += [*opening(simulation_summary(simulation)), Text(_key(simulation), "note")]
+    page.blocks += [Text(note, "warning") for note in simulation.notes]
     if simulation.classes:
-        page.blocks.append(_class_shares(simulation, simulation.classes))
-        page.add_frequencies(*_probability_samples(simulation, simulation.classes), "Predicted")
+        bands, chart = _probability_chart(simulation, simulation.classes)
+        page.blocks += [_class_shares(simulation, simulation.classes), Charts([chart], CHART_ROWS)]
+        page.chart_data.append(bands)
         page.add_expression(expression)
         if expression:
             page.add_statistics("the expression", expression)
@@ -81,7 +84,7 @@ def simulation_sheet(simulation: Simulation, settings: Settings, earlier: Earlie
         Text(_method(simulation, settings), "note"),
         _closeness_table(simulation.closeness, simulation.inputs),
     ]
-    blocks = [*page.blocks, Text(_key(simulation), "note"), _extremes_table(simulation, columns)]
+    blocks = [*page.blocks, _extremes_table(simulation, columns)]
     blocks.append(Fold("How the synthetic rows were made", made))
     details = [*(table for table in totals if table.columns), rows]
     return Sheet(name, "Simulation", blocks, page.chart_data, details=details)
@@ -136,40 +139,46 @@ class _Page:
         self.chart_data.append(every_percentile)
 
 
-def _class_shares(simulation: Simulation, classes: Classes) -> Block:
-    """Each class's share of the rows and the spread of its probability, beside a chart."""
+def _class_shares(simulation: Simulation, classes: Classes) -> Table:
     shares, known = simulation.class_shares, simulation.predicted[np.isfinite(simulation.predicted[:, 0])]
-    spread = np.array([percentiles(p, percents=(5, 50, 95)) for p in known.T]).T
     figures = {kind.title(): values for kind, values in shares.items()}
-    figures |= dict(zip(("Probability, 5%", "Median", "95%"), spread, strict=True))
+    spread = np.array([percentiles(p, percents=(5, 50, 95)) for p in known.T]).T
+    figures |= dict(zip(("5% of rows are below", "Median probability", "5% are above"), spread, strict=True))
     columns = [Column(heading, values, PERCENT) for heading, values in figures.items()]
-    return Table([Column("Class", classes.names, style="label"), *columns], "Share of each class, and its probability")
+    title = "Each class's share of the rows, and the spread of its probability"
+    return Table([Column("Class", classes.names, style="label"), *columns], title)
 
 
-def _probability_samples(simulation: Simulation, classes: Classes) -> tuple[str, list[Sample]]:
-    """With a title. They are of the class of interest or, among more than two, of each row's likeliest class."""
-    series = [
-        ("Predicted", simulation.predicted, None),
-        ("Training", simulation.training_predicted, simulation.training.weight),
-    ]
-    if len(classes.names) == 2:
-        samples = [_sample(label, p[:, classes.of_interest], weight) for label, p, weight in series]
-        return probability_heading(classes.names[classes.of_interest]), samples
-    return "Probability of the likeliest class", [_sample(label, p.max(axis=1), weight) for label, p, weight in series]
+def _probability_chart(simulation: Simulation, classes: Classes) -> tuple[Table, Chart]:
+    """Of the class of interest or, among more than two, of each row's likeliest class."""
+    is_of_two = len(classes.names) == 2
+    which = quoted(classes.names[classes.of_interest]) if is_of_two else "the likeliest class"
+    columns = [Column("Probability", [f"{low}–{low + 10}%" for low in range(0, 100, 10)])]
+    for label, predicted, weight in (
+        ("Synthetic rows", simulation.predicted, None),
+        ("Training rows", simulation.training_predicted, simulation.training.weight),
+    ):
+        p = predicted[:, classes.of_interest] if is_of_two else predicted.max(axis=1)
+        counts = np.histogram(p, 10, (0, 1), weights=weight)[0]
+        columns.append(Column(label, counts / counts.sum(), PERCENT))
+    bands = Table(columns, "Share of rows by probability")
+    series = [Series(columns[at].heading, bands.ref(0), bands.ref(at), "bars", at - 1) for at in (1, 2)]
+    title, y_axis = f"Probability of {which}", {"num_format": "0%", "min": 0}
+    return bands, Chart("column", title, series, None, "Share of rows", {}, y_axis, 700)
 
 
 def _samples(simulation: Simulation, at: int) -> list[Sample]:
     """Of the target at this position."""
+    series = [
+        ("Outcome", simulation.outcomes[:, at], None),
+        ("Predicted", simulation.predicted[:, at], None),
+        ("Training", simulation.training_predicted[:, at], simulation.training.weight),
+    ]
     is_date = simulation.targets[at].kind == "date"
     return [
-        _sample("Outcome", simulation.outcomes[:, at], None, is_date),
-        _sample("Predicted", simulation.predicted[:, at], None, is_date),
-        _sample("Training", simulation.training_predicted[:, at], simulation.training.weight, is_date),
+        Sample(label, x[np.isfinite(x)], is_date, None if weight is None else weight[np.isfinite(x)])
+        for label, x, weight in series
     ]
-
-
-def _sample(label: str, x: Floats, weight: Floats | None, is_date: bool = False) -> Sample:
-    return Sample(label, x[np.isfinite(x)], is_date, None if weight is None else weight[np.isfinite(x)])
 
 
 def _key(simulation: Simulation) -> str:
