@@ -77,6 +77,6 @@ def test_one_model_or_one_without_its_table_is_named(tmp_path):
     fit = xlnn.fit(frame, "y", hidden=0)
     with pytest.raises(xlnn.Problem, match="two models or more"):
         xlnn.compare([fit], frame)
-    fit.save_model(tmp_path / "model.xlsx")
+    fit.export("workbook", tmp_path / "model.xlsx")
     with pytest.warns(xlnn.Notice, match="Model 2 learned from is not there"):
         xlnn.compare([fit, xlnn.load(tmp_path / "model.xlsx")], frame)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from support.made_up import interaction, normal_inputs
 from support.random_models import random_model, random_rows
-from support.scored import assert_libreoffice_agrees, find, retyped, saved_values
+from support.scored import assert_libreoffice_agrees, find, retyped, right_of, saved_values
 from support.tools import schema_errors
 
 import xlnn
@@ -118,7 +118,7 @@ def test_new_rows_of_a_wide_model_with_two_outputs(tmp_path):
 
 def test_a_model_without_its_table_says_what_base_is(houses, tmp_path):
     fit = xlnn.fit(houses, "Price", hidden=3, epochs=5)
-    fit.save_model(tmp_path / "model.xlsx")
+    fit.export("workbook", tmp_path / "model.xlsx")
     with pytest.warns(xlnn.Notice, match="made-up row"):
         found = xlnn.load(tmp_path / "model.xlsx").explain(houses[:9])
     assert found.sum(axis=1).tolist() == pytest.approx(fit.predict(houses[:9]).tolist())
@@ -129,3 +129,22 @@ def test_a_model_without_its_table_says_what_base_is(houses, tmp_path):
 def test_a_final_model_is_measured_against_all_rows(houses):
     fit = xlnn.fit(houses, "Price", hidden=3, epochs=5, refit=True)
     assert fit.explain(houses[:1]).Base[0] == pytest.approx(fit.predict(houses).mean())
+
+
+def test_the_sheet_shows_the_chosen_rows_date(tmp_path):
+    frame = interaction(60).assign(Day=pd.date_range("2024-03-01", periods=60))
+    xlnn.fit(frame, "y", time="Day", hidden=0, simulate_rows=0).save(book := tmp_path / "book.xlsx")
+    xlnn.run_job("explain", book, explain_rows=5)
+    assert right_of(saved_values(book)["NNP_Explain"], "Day").value == frame.Day[0]
+    assert right_of(retyped(book, {("NNP_Explain", "Record ID"): 4})["NNP_Explain"], "Day").value == frame.Day[3]
+
+
+def test_a_large_model_is_explained_from_few_mixes_with_little_loss_on_any_number_of_threads(monkeypatch):
+    frame = interaction(3000)
+    model, x = xlnn.fit(frame, "y", hidden=8, partition="none", epochs=40).model, frame.drop(columns="y").to_numpy()
+    many = Shapley(model, x, np.ones(len(x))).values(x[:10])
+    monkeypatch.setattr("xlnn.analysis.decisions.shapley._WORK", 1)
+    monkeypatch.setattr("xlnn.parallel.WORTH_THREADS_SECONDS", 0)
+    alone, shared = (Shapley(model, x, np.ones(len(x)), workers).values(x[:10]) for workers in (1, 2))
+    assert np.array_equal(alone, shared)
+    assert 0 < np.std(alone - many) < 0.02 * np.std(many)

@@ -118,7 +118,7 @@ def test_the_sheet_the_command_and_python_agree(hill, tmp_path, capsys):
     assert right_of(sheet, "Prediction: y", 2).value == pytest.approx(expected["Prediction: y"][1])
     assert right_of(sheet, "Record ID").value == expected["Nearest Record ID"][0]
     assert schema_errors(book) == []
-    hill.save_model(tmp_path / "model.xlsx")
+    hill.export("workbook", tmp_path / "model.xlsx")
     with pytest.raises(xlnn.Problem, match="needs that table"):
         xlnn.load(tmp_path / "model.xlsx").optimize()
 

@@ -8,7 +8,6 @@ from xlnn.analysis.decisions.real_rows import RealRows
 from xlnn.analysis.decisions.shapley import Shapley
 from xlnn.analysis.new_scores import row_notes
 from xlnn.arrays import Floats, Ints
-from xlnn.data.dataset import Variable
 from xlnn.data.new_rows import NewRows
 from xlnn.model import Model
 from xlnn.output_kind import Classes
@@ -92,11 +91,6 @@ class Explainer:
         parts[:, known, 0] = self.base[:, None]
         parts[:, known, 1:] = self._shapley.values(x[known], progress).transpose(2, 0, 1)
         return Explained(x, predicted, parts, notes.tolist())
-
-
-def output_name(target: Variable) -> str:
-    """The targets that are the classes of one output share its name."""
-    return f"{target.name}: {target.levels[0]}" if target.levels else target.name
 
 
 def _made_up_row(model: Model) -> Floats:

@@ -11,7 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 from threadpoolctl import threadpool_limits
 
 from xlnn.arrays import Bools, Floats, Ints
@@ -37,7 +37,7 @@ class _Mixes(NamedTuple):
     """(mixes,): the background row."""
     taken: Bools
     """(mixes, inputs): whether the input is the explained row's."""
-    factors: csr_array
+    factors: csc_array
     """(inputs, mixes): the values are this times the predictions for the mixes."""
 
 
@@ -83,7 +83,8 @@ class Shapley:
         is_tied = any(feature.shape.startswith("unit_") for feature in coding.features)
         owners = np.arange(x.shape[1]) if is_tied else np.array([feature.input for feature in coding.features], np.intp)
         code, predict = (np.asarray, model.predict) if is_tied else (coding.apply, model.predict_coded)
-        explained, step = code(x), max(256, _CELLS_AT_ONCE // max(64, len(owners)))
+        widest = max(64, len(owners), *(len(layer.bias) for member in model.members for layer in member.network))
+        explained, step = code(x), max(96, _CELLS_AT_ONCE // widest)
         values = np.zeros((*x.shape, len(model.targets)))
 
         def of_block(part: slice) -> Floats:
@@ -108,7 +109,7 @@ def _every_set(shares: Floats, inputs: int) -> _Mixes:
     sizes = taken.sum(axis=1, keepdims=True)
     factors = np.where(taken, by_others[sizes - 1], -by_others[sizes])
     rows = np.repeat(np.arange(len(shares)), len(taken))
-    return _Mixes(rows, np.tile(taken, (len(shares), 1)), csr_array(np.kron(shares, factors.T)))
+    return _Mixes(rows, np.tile(taken, (len(shares), 1)), csc_array(np.kron(shares, factors.T)))
 
 
 def _walks(rows: Ints, shares: Floats, inputs: int, rng: np.random.Generator) -> _Mixes:
@@ -123,7 +124,7 @@ def _walks(rows: Ints, shares: Floats, inputs: int, rng: np.random.Generator) ->
     taken = turns[:, None, :] < np.arange(steps)[:, None]
     before = (steps * np.arange(len(turns))[:, None] + turns).ravel()
     columns, halves = np.tile(np.arange(inputs), 2 * len(turns)), np.repeat(np.tile(shares / 2, 2), inputs)
-    factors = csr_array(
+    factors = csc_array(
         (np.append(halves, -halves), (columns, np.append(before + 1, before))), shape=(inputs, steps * len(turns))
     )
     return _Mixes(np.repeat(np.tile(rows, 2), steps), taken.reshape(-1, inputs), factors)

@@ -107,6 +107,8 @@ def simulation_summary(simulation: Simulation) -> list[str]:
 
 def _expected(values: Floats, say: Callable[[float], str]) -> str:
     known = values[np.isfinite(values)]
+    if not np.ptp(known):
+        return f"is always {say(known[0])}"
     if np.isin(known, (0, 1)).all():
         return f"is 1 (true) in {known.mean():.1%} of them"
     low, high = percentiles(known, percents=(5, 95)).tolist()
