@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from statistics import mode
 
 import xlwings as xw
 
@@ -167,7 +168,8 @@ class Renewal:
 
     def _old_charts(self) -> list[tuple[xw.Chart, str, bool]]:
         """Each with its name, and whether it is xlnn's."""
-        charts = [(chart, name) for chart in self._sheet.charts if not (name := chart.name).startswith(_ARRIVING)]
+        every = list(self._sheet.charts)
+        charts = [(chart, chart.name) for chart in every[: len(every) - len(self._arrived)]]
         own = own_charts([self._drawn(*pair) for pair in charts], self._mark, replace(self._old, sheet=self._name))
         return [(*pair, is_own) for pair, is_own in zip(charts, own, strict=True)]
 
@@ -204,7 +206,9 @@ class Renewal:
     def _size_cells(self) -> None:
         layout = self._layout
         widths = {column: (layout.pixels(column) - 5) / 7 for column in range(layout.used.right + 1)}
-        for first, last, width in runs(widths):
+        usual = mode(widths.values())
+        others = runs({column: width for column, width in widths.items() if width != usual})
+        for first, last, width in (0, layout.used.right, usual), *others:
             cells_at(self._sheet, Area(self._name, 0, first, 0, last)).column_width = width
         rows = Area(self._name, 0, 0, max(self._old.bottom, layout.used.bottom), 0)
         cells_at(self._sheet, rows).row_height = ROW_PIXELS * _POINTS_A_PIXEL
