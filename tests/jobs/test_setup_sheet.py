@@ -81,6 +81,16 @@ def test_every_role_is_offered_and_put_in_words(xlnn, houses, book, edit, worksp
     assert computed["A5"].value.startswith("Ready to predict Grade from 4 of")
 
 
+def test_a_row_of_the_first_release_counts_among_the_columns_too(edit, workspace, tmp_path):
+    book = Path(shutil.copy(Path(__file__).with_name("setup_format_1.xlsx"), tmp_path))
+    with edit(book) as user:
+        sheet = user.book["NN_Setup"]
+        sheet.insert_rows(row := user.beside("Wind").row)
+        old = user.beside("partition").row
+        sheet.move_range(f"A{old}:H{old}", rows=row - old)
+    assert workspace(book).settings.partition == (70, 30, 0)
+
+
 def test_the_first_releases_sheet_is_rewritten_with_all_that_it_said(xlnn, workspace):
     book = Path(shutil.copy(Path(__file__).with_name("setup_format_1.xlsx"), "old.xlsx"))
     before = workspace(book).saved

@@ -129,12 +129,16 @@ class _Reader:
     def _read_row(self, part: str) -> None:
         key = self._word(SETTING_HEADINGS[0])
         described = next((_BY_HELP[cell] for cell in self.rows[self.row] if cell in _BY_HELP), None)
-        # A column may have a setting's name, but its row has no help.
-        if part == "columns" and not described:
+        is_setting = key in DECLARED and DECLARED[key].on_sheet
+        has_role = self._word(COLUMN_HEADINGS[1]) in _ROLE_WORDS
+        # A column may have a setting's name. The setting's own row has its help, which an earlier release may have
+        # worded otherwise, or is the only row with that name.
+        is_moved = described or (is_setting and not has_role and sum(key in words for words in self.words) == 1)
+        if part == "columns" and not is_moved:
             self._column()
-        elif key in DECLARED and DECLARED[key].on_sheet:
+        elif is_setting:
             self._setting(key)
-        elif self._word(COLUMN_HEADINGS[1]) in _ROLE_WORDS and not described:
+        elif has_role and not described:
             self._column()
         elif described or part in ("settings", "notes"):
             if self._word(VALUE):
