@@ -81,6 +81,11 @@ def test_every_role_is_offered_and_put_in_words(xlnn, houses, book, edit, worksp
     assert computed["A5"].value.startswith("Ready to predict Grade from 4 of")
 
 
+def test_an_output_of_text_lists_its_classes(xlnn, book, edit):
+    xlnn("setup", book, "--target", "Town")
+    assert edit(book).beside("Town", offset=2).value.startswith("3 classes: ")
+
+
 def test_a_row_of_the_first_release_counts_among_the_columns_too(edit, workspace, tmp_path):
     book = Path(shutil.copy(Path(__file__).with_name("setup_format_1.xlsx"), tmp_path))
     with edit(book) as user:

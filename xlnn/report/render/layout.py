@@ -39,6 +39,8 @@ CHART_DATA_COLUMN = 26
 
 _NARROWEST, _WIDEST = 13.0, 44.0
 _ONE_LINE_HEADING = 17
+_NARROWEST_PARAGRAPH = 0.7 * PAGE_PIXELS
+"""A paragraph ends at the last column that fits the page, unless that leaves it less than this."""
 _SAMPLE = 200
 _HIGHEST_ROW_POINTS = 409
 
@@ -112,6 +114,10 @@ class Layout:
 
     def pixels(self, column: int) -> int:
         return round(self.widths.get(column, _NARROWEST) * 7) + 5
+
+    def width(self, last: int) -> int:
+        """In pixels, up to the end of that column."""
+        return sum(map(self.pixels, range(last + 1)))
 
     def hidden_rows(self) -> set[int]:
         return {row for fold in self.folds if not fold.is_open for row in fold.rows}
@@ -209,7 +215,9 @@ class Layout:
     def _size_rows(self) -> None:
         """Excel fits no merged cell's height, and other readers none at all, so wrapped text is measured here."""
         last = max(self._column_at(0, PAGE_PIXELS) - 1, 1)
-        across = sum(map(self.pixels, range(last + 1)))
+        if self.width(last) < _NARROWEST_PARAGRAPH:
+            last += 1
+        across = self.width(last)
         for row, text in self._texts:
             self.merged.append(Area(self.sheet.name, row, 0, row, last))
             self._fit(row, str(plain(text.text)), text.style, across, text.lines)

@@ -22,7 +22,7 @@ def printed_area(layout: Layout) -> Area:
     if result and result.section is MACHINERY:
         return Area.cell(layout.sheet.name, 0, layout.page.right)
     if layout.sheet.title is None:
-        right = max(column for column in range(layout.page.right + 1) if _width(layout, column) <= _WIDEST)
+        right = max(column for column in range(layout.page.right + 1) if layout.width(column) <= _WIDEST)
         return replace(layout.page, bottom=min(layout.page.bottom, _DATA_ROWS), right=right)
     return layout.page
 
@@ -40,7 +40,7 @@ def pages_of(layout: Layout) -> Pages:
     area, hidden = printed_area(layout), layout.hidden_rows()
     rows = (row for row in range(area.bottom + 1) if row not in hidden)
     heights = {row: layout.heights.get(row, 15) * ROW_PIXELS / 15 for row in rows}
-    width, total = _width(layout, area.right), sum(heights.values())
+    width, total = layout.width(area.right), sum(heights.values())
     across = max(1, round(width / _WIDEST))
     room = _PAGE_SHAPE * width / across
     if total <= _SHRUNK_TO_ONE_PAGE * room:
@@ -68,7 +68,3 @@ def set_up_page(worksheet: Any, layout: Layout) -> None:
     worksheet.set_margins(0.5, 0.5, 0.6, 0.7)
     part = " (only the start of the table)" if layout.sheet.title is None and area != layout.page else ""
     worksheet.set_footer(f"&L&A{part}&RPage &P of &N")
-
-
-def _width(layout: Layout, last: int) -> int:
-    return sum(map(layout.pixels, range(last + 1)))

@@ -23,6 +23,8 @@ PER_COLUMN = {"coding": slice(2, 5), "bounds": slice(5, 7)}
 """The settings that have their values in the table of columns, and under which of its headings."""
 SETTING_HEADINGS = ("Setting", "Value", "Default", "What it does")
 VALUE = SETTING_HEADINGS[1]
+MAIN_SETTINGS = ("effort", "partition", "interval_level", "new_data", "refit", "model")
+"""The settings that are not folded away."""
 COLUMNS_TITLE, MAIN_TITLE = "What each column is for", "Main choices"
 MORE_TITLE = "More settings, which can all stay as they are. To open a group, click its + in the left margin."
 HINTS_TITLE, NOTES_TITLE = "Expression hints", "Your notes"

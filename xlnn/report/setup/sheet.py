@@ -25,6 +25,7 @@ from xlnn.report.setup.contents import (
     FORMAT,
     FORMAT_LABEL,
     HINTS_TITLE,
+    MAIN_SETTINGS,
     MAIN_TITLE,
     MODEL_CELL,
     MORE_TITLE,
@@ -42,9 +43,8 @@ from xlnn.settings import DECLARED, Settings, default
 from xlnn.settings.declare import When
 from xlnn.settings.kinds import Choice, Kind, Number, PerColumn, Share
 
-_MAIN = ("effort", "partition", "interval_level", "new_data", "refit", "model")
-"""The settings that are not folded away."""
 _FOUND_BY_SET_UP = ("sheet", "range")
+"""These open no group, or theirs would always be open."""
 _MOST_COLUMNS_FIRST = 12
 """More would push the main choices off the first screen, so these then come first."""
 _GUIDE = (
@@ -86,7 +86,7 @@ def setup_sheet(name: str, setup: Setup, remarks: Mapping[str, str]) -> Sheet:
     columns = _columns_table(setup, remarks)
     places: _Places = {}
     groups = {title: _folded_settings(group) for group, title in TITLES.items()}
-    tables = _settings_tables({MAIN_TITLE: _MAIN, **groups}, setup, places)
+    tables = _settings_tables({MAIN_TITLE: MAIN_SETTINGS, **groups}, setup, places)
     first: list[Block] = [Fold(COLUMNS_TITLE, [columns], is_open=True), Fold(MAIN_TITLE, [tables[MAIN_TITLE]], True)]
     if len(setup.roles) > _MOST_COLUMNS_FIRST:
         first.reverse()
@@ -113,7 +113,7 @@ def setup_sheet(name: str, setup: Setup, remarks: Mapping[str, str]) -> Sheet:
 
 
 def _folded_settings(group: str) -> list[str]:
-    return [key for key, item in DECLARED.items() if item.group == group and item.on_sheet and key not in _MAIN]
+    return [key for key, item in DECLARED.items() if item.group == group and item.on_sheet and key not in MAIN_SETTINGS]
 
 
 def _rules(places: _Places, columns: Table) -> list[tuple[str, Options]]:
@@ -140,9 +140,11 @@ def column_remarks(table: DataTable, settings: Settings, reasons: Mapping[str, s
     def holds(heading: str) -> str:
         column = table.column(heading, settings)
         amounts = column.amounts(settings.dash)
-        if heading in (*settings.categorical, settings.group):
+        is_output = heading in settings.target
+        if heading in (*settings.categorical, settings.group) or (is_output and column.kind == "category"):
             levels = column.levels[0]
-            what = f"{counted(len(levels), 'level')}: {listed(map(_short, levels[:2]), total=len(levels))}"
+            how_many = f"{len(levels):,} classes" if is_output else counted(len(levels), "level")
+            what = f"{how_many}: {listed(map(_short, levels[:2]), total=len(levels))}"
         elif column.kind in ("number", "date") and np.isfinite(amounts).any():
             spell = date_text if column.kind == "date" else in_words
             what = f"{column.kind.title()}s from {spell(np.nanmin(amounts))} to {spell(np.nanmax(amounts))}"
