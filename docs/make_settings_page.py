@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from xlnn.report.setup.contents import MAIN_SETTINGS
 from xlnn.settings import DECLARED, METHODS
 from xlnn.settings.declare import Declaration, When
 
@@ -10,8 +11,12 @@ INTRODUCTION = """# Settings
 This page is made from the code by `python docs/make_settings_page.py`.
 
 A setting has one name everywhere: `learning_rate` on NN_Setup and as a Python keyword, and `--learning-rate` as a flag.
-Letter case does not matter in a value, and a list has commas between its items. The roles of columns, and their
-`coding` and `bounds`, are in the table of columns at the top of NN_Setup.
+Letter case does not matter in a value, and a list has commas between its items.
+
+On NN_Setup, the roles of columns, and their `coding`, `bounds` and direction, are in the table of columns. The main
+choices are {main}.
+The other settings are folded into the groups below. To open one, click its + in the left margin. When xlnn writes the
+sheet, it opens each group that holds a setting that you changed.
 
 A setting that would have no effect is grey on the sheet, and is refused as a flag or keyword. When settings are given
 without `method`, the first of these that takes them all is used: {methods}.
@@ -33,13 +38,17 @@ def row(name: str, declared: Declaration) -> str:
     defaults = "; ".join([shown(declared, declared.default), *own])
     needs = " and ".join(map(condition, declared.needs))
     meaning = declared.help + (f" Only when {needs}." if needs else "")
-    return f"| `{name}` | {declared.kind.expects} | {defaults} | {meaning} |"
+    return f"| `{name}` | {declared.label} | {declared.kind.expects} | {defaults} | {meaning} |"
+
+
+def names(words: tuple[str, ...]) -> str:
+    return ", ".join(f"`{word}`" for word in words)
 
 
 def page() -> str:
-    lines = [INTRODUCTION.format(methods=", ".join(f"`{method}`" for method in METHODS))]
+    lines = [INTRODUCTION.format(main=names(MAIN_SETTINGS), methods=names(METHODS))]
     for group in dict.fromkeys(declared.group for declared in DECLARED.values()):
-        lines += [f"## {group}\n", "| setting | values | default | meaning |", "|---|---|---|---|"]
+        lines += [f"## {group}\n", "| setting | label | values | default | meaning |", "|---|---|---|---|---|"]
         lines += [row(name, declared) for name, declared in DECLARED.items() if declared.group == group]
         lines.append("")
     return "\n".join(lines)
