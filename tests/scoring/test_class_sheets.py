@@ -173,6 +173,12 @@ def test_with_a_rare_class_the_verdict_says_what_is_found(names):
     assert "type a lower cut-off" in verdict
 
 
+def test_over_time_the_summary_charts_the_share_of_the_class(tmp_path):
+    frame = customers(rows=240).assign(Day=pd.date_range("2020-01-01", periods=240))
+    sheet = saved_values(save([output_sheet(fit_classes(frame, time="Day"), [], {})[0]], tmp_path / "book.xlsx")).active
+    assert under(sheet, "Actual") == pytest.approx((frame.Left == "Yes").to_numpy().reshape(24, 10).mean(axis=1))
+
+
 def test_new_rows_get_classes_and_a_verdict():
     fitted = fit_classes(customers(rows=1000))
 

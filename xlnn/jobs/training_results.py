@@ -26,7 +26,6 @@ from xlnn.report.render.blocks import Sheet
 from xlnn.report.results.output import output_sheet
 from xlnn.report.results.scores import score_sheets
 from xlnn.report.results.train_log import train_log_sheet
-from xlnn.report.stored.calculator import typical_row
 from xlnn.report.stored.model_sheets import model_sheets
 from xlnn.training.fit import Fitted
 
@@ -47,7 +46,7 @@ def publish_fit(
     old_studies, study_notes = earlier_studies(work)
     notes += [*dataset.notes, *fitted.notes, *study_notes]
     sheets = [train_log_sheet(fitted), *score_sheets(fitted, work.earlier, row_labels(work.table, dataset, settings))]
-    sheets += model_sheets(model, settings.model, typical_row(model, dataset.x[dataset.parts["training"]]))
+    sheets += model_sheets(model, settings.model)
     figures = _figures(fitted)
     extras = {"new_data": _new_scores(work, fitted, model, new_data, notes)}
     if settings.simulate_rows:

@@ -7,7 +7,8 @@ from xlnn.report.render.blocks import Chart, Charts, Column, Options, Series, Ta
 from xlnn.report.render.looks import DATE, GENERAL
 from xlnn.training.fit import Fitted
 
-_POINTS = 600
+_POINTS, _POINTS_OF_A_CLASS = 600, 24
+"""A class's share shows only over many rows."""
 FULL_WIDTH = 966
 _COLOURS = (0, 2, 1)
 
@@ -19,7 +20,7 @@ def time_chart(fitted: Fitted, at: int) -> tuple[Charts, Table]:
     rows = np.flatnonzero(np.isfinite(dataset.rows.time))
     time, is_held_out = dataset.rows.time[rows], dataset.part_of_row[rows] > 0
     ranks = np.unique(time, return_inverse=True)[1]
-    points = ranks // -(-(ranks.max() + 1) // _POINTS)
+    points = ranks // -(-(ranks.max() + 1) // (_POINTS_OF_A_CLASS if dataset.classes else _POINTS))
     weight = np.ones(len(rows)) if dataset.rows.weight is None else dataset.rows.weight[rows]
     times, actual, predicted, held_out = (
         np.bincount(points, weight * values) / np.bincount(points, weight)
@@ -44,7 +45,10 @@ def time_chart(fitted: Fitted, at: int) -> tuple[Charts, Table]:
     # A date axis finds its own ends, which depend on the day from which the workbook counts.
     axis: Options = {"num_format": DATE} if is_date else {"num_format": GENERAL, "min": times[0], "max": times[-1]}
     measure = f"Mean {target.name}" if len(times) < len(rows) else target.name
-    if dataset.gives_classes:
-        measure = f"Share of {quoted(target.levels[0])}"
-    chart = Chart("scatter", "Actual and predicted over time", series, dataset.time, measure, axis, width=FULL_WIDTH)
+    shares: Options = {}
+    if dataset.classes:
+        measure, shares = f"Share of {quoted(target.levels[-1])}", {"min": 0, "num_format": "0%"}
+    chart = Chart(
+        "scatter", "Actual and predicted over time", series, dataset.time, measure, axis, shares, width=FULL_WIDTH
+    )
     return Charts([chart], 18), table

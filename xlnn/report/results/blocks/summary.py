@@ -49,8 +49,10 @@ def summary_table(
     columns = [Column("Metric", [figure.label for figure in shown.values()], style="label")]
     for number, (output, its) in enumerate(figures.items(), 1):
         suffix = f"_{number}" if number > 1 else ""
+        # The bias has the decimals of the error that it is part of.
+        sizes = {**its, "bias": its.get("rmse", 0)}
         cells = [
-            Cell(live.get(key, its[key]), looks or number_format([its[key]]), name=name and f"{stem}_{name}{suffix}")
+            Cell(live.get(key, its[key]), looks or number_format([sizes[key]]), name=name and f"{stem}_{name}{suffix}")
             for key, (_, name, looks, _) in shown.items()
         ]
         columns.append(Column(f"Value: {output}" if len(figures) > 1 else "Value", cells, align="right"))
