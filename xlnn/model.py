@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.coding import Coding, Target
 from xlnn.network.layers import ACTIVATIONS, Network, forward
-from xlnn.output_kind import Amount, Classes, classes_of, yes_or_no
+from xlnn.output_kind import Classes, classes_of, yes_or_no
 
 UNLIKE = 0.5
 """A row whose novelty is greater than this is unlike the training rows."""
@@ -92,11 +92,6 @@ class Model:
     """One of ACTIVATIONS. With softmax, the targets are the probabilities of classes."""
     typical: Floats | None = None
     """(some, inputs), as in a Dataset: made-up rows that each sum up several training rows, the first of them all."""
-
-    @property
-    def kinds(self) -> list[Amount]:
-        """Each target's kind of output."""
-        return [Amount(target.low, target.high) for target in self.targets]
 
     @property
     def classes(self) -> Classes | None:

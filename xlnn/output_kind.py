@@ -114,9 +114,6 @@ class Amount(NamedTuple):
             return LINEAR
         return EXP if math.isinf(self.high) else SIGMOID
 
-    def scores(self, actual: Floats, predicted: Floats, weight: Floats | None = None) -> Scores:
-        return summarize(actual, predicted, weight)
-
 
 class Classes(NamedTuple):
     """An output that is one of `names`. Its values, actual or predicted, are (rows, classes) probabilities."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from scipy.linalg import eigh, get_lapack_funcs
+from scipy.linalg import eigh, get_blas_funcs, get_lapack_funcs
 
 from xlnn.arrays import Floats, Ints, Singles
 
@@ -36,9 +36,15 @@ class _Solution(NamedTuple):
     """VᵀXᵀWy: (directions, outputs)."""
     shrink: Floats
     """1 / (s + λ): (directions, penalties)."""
+    is_triangular: bool = False
+    """Whether `v` is, which halves the work of a product."""
 
     def rotated(self, x: Singles | Floats) -> Floats:
-        return np.asarray((x.astype(self.v.dtype, copy=False) - self.mean.astype(self.v.dtype)) @ self.v, float)
+        centred = x.astype(self.v.dtype, copy=False) - self.mean.astype(self.v.dtype)
+        if not self.is_triangular:
+            return np.asarray(centred @ self.v, float)
+        times: Any = get_blas_funcs("trmm", (self.v,))
+        return np.asarray(times(1.0, self.v, centred.T, trans_a=True, overwrite_b=True).T, float)
 
     def predictions(self, rotated: Floats) -> Floats:
         """(outputs, rows, penalties)."""
@@ -66,13 +72,13 @@ def ridge(
     weight = np.ones(len(x)) if weight is None else weight / weight.mean()
     penalties = len(x) * _PENALTIES if penalties is None else penalties
     whole = _solve(x, y, weight, np.arange(len(x)), uses, penalties, dtype)
-    actual = y[:judged].T[:, :, None]
+    errors = np.repeat(y[:judged].T[:, :, None], len(penalties), axis=2).astype(float)
     if folds is None:
-        rotated = whole.rotated(x[:judged][:, uses])
-        room = np.maximum(1 - weight[:judged, None] * (1 / len(x) + rotated**2 @ whole.shrink), 1e-12)
-        errors = (actual - whole.predictions(rotated)) / room
+        for rows in np.array_split(np.arange(judged), 1 + judged * x.shape[1] // (4 * _CELLS_AT_ONCE)):
+            rotated = whole.rotated(x[rows][:, uses])
+            room = np.maximum(1 - weight[rows, None] * (1 / len(x) + rotated**2 @ whole.shrink), 1e-12)
+            errors[:, rows] = (errors[:, rows] - whole.predictions(rotated)) / room
     else:
-        errors = np.repeat(actual, len(penalties), axis=2)
         for seen, held_out in folds.pairs():
             part = _solve(x, y, weight, seen, uses, penalties, dtype)
             errors[:, held_out] -= part.predictions(part.rotated((x if unseen is None else unseen)[held_out][:, uses]))
@@ -110,7 +116,7 @@ def _solve(
             gram += values.T @ values
             moments += values.T @ targets
         if len(penalties) == 1 and (v := _inverse_root(gram, penalties[0])) is not None:
-            return _Solution(mean, bias, v, v.T @ moments, np.ones((columns, 1)))
+            return _Solution(mean, bias, v, v.T @ moments, np.ones((columns, 1)), is_triangular=True)
         s, v = eigh(gram, driver="evd")
     return _Solution(mean, bias, v, v.T @ moments, 1 / (np.maximum(s, 0)[:, None] + penalties))
 
