@@ -79,5 +79,5 @@ def test_levels_that_say_nothing_do_not_flatter_the_stated_error():
 def test_a_stored_model_of_many_levels_predicts_the_same(tmp_path):
     frame = shops(2_000, 400)
     fit = xlnn.fit(frame, "y", effort="quick", group="none", categorical=["kind"], **ALL_ROWS)
-    fit.save_model(tmp_path / "model.xlsx")
+    fit.export("workbook", tmp_path / "model.xlsx")
     assert np.asarray(xlnn.load(tmp_path / "model.xlsx").predict(frame)) == pytest.approx(fit.predict(frame))
