@@ -1,49 +1,44 @@
-"""From series to their forecast."""
+"""From series to their forecast. docs/forecast-method.md describes the method."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from xlnn.arrays import Floats
-from xlnn.forecasting.series import Backtest, Choices, Errors, Forecast, Series
+from xlnn.forecasting.backtest import Trials, run_trials, summary
+from xlnn.forecasting.intervals import margins
+from xlnn.forecasting.learner import EFFORTS
+from xlnn.forecasting.parts import LAST_SEASON, NETWORKS, SMOOTHING, WITH_EFFECTS
+from xlnn.forecasting.series import Forecast, Series
 from xlnn.progress import Progress, quiet
-
-_ORIGINS = 12
 
 
 def forecast(
     series: Series, level: float = 0.9, seed: int = 0, effort: str = "standard", progress: Progress = quiet
 ) -> Forecast:
     """`level` is the share of values that the intervals should hold."""
-    values, horizon = series.values, series.horizon
-    steps = values.shape[1]
-    season = series.season or (1 if series.days is None else round(365.25 / np.diff(series.days).mean()))
-    season = season if 1 < season <= steps // 2 else 1
-    origins = range(max(steps - _ORIGINS, season, 2), steps)
-    padded = np.pad(values, ((0, 0), (0, horizon)), constant_values=np.nan)
-    actual = np.stack([padded[:, origin : origin + horizon] for origin in origins], axis=1)
-    parts = np.stack([_parts(values[:, :origin], season, horizon) for origin in origins], axis=2)
-    misses = np.abs(np.stack([parts.mean(axis=0), *parts]) - actual)
-    known = ~np.isnan(misses).any(axis=0)
-
-    def errors(axes: tuple[int, ...]) -> Errors:
-        cases = known.sum(axis=axes)
-        xlnn, last, smooth = (
-            np.where(known, miss, 0).sum(axis=axes) / np.where(cases, cases, np.nan) for miss in misses
-        )
-        return Errors(xlnn, last, smooth, cases)
-
-    backtest = Backtest(len(origins), errors((0, 1)), errors((1, 2)), errors((0, 1, 2)))
-    prediction = _parts(values, season, horizon).mean(axis=0)
-    width = np.quantile(misses[0][known], level) * np.linspace(1, 1.5, horizon)
-    weights = {"last season": 0.5, "exponential smoothing": 0.5}
-    choices = Choices((season,) if season > 1 else (), season, (), 0.0, weights)
-    return Forecast(prediction, prediction - width, prediction + width, backtest, choices)
+    with threadpool_limits(1):
+        trials = run_trials(series, EFFORTS[effort], seed, progress)
+    scale, combined, each = trials.final.scale, trials.combined, np.arange(len(series.values))[:, None]
+    scaled = scale.forward(combined, each[:, None])
+    errors, counts = scale.forward(trials.actual, each[:, None]) - scaled, np.sum(~np.isnan(series.values), axis=1)
+    margin = margins(errors, trials.deviation, counts, level)
+    lower, upper = (scale.back(scaled[:, -1] + side * margin, each)[:, : series.horizon] for side in (-1, 1))
+    prediction = combined[:, -1, : series.horizon]
+    choices = trials.final.choices._replace(weights=_named_weights(trials, bool(series.drivers)))
+    backtest = summary(trials, series.horizon)
+    return Forecast(prediction, np.minimum(lower, prediction), np.maximum(upper, prediction), backtest, choices)
 
 
-def _parts(values: Floats, season: int, horizon: int) -> Floats:
-    """(2, series, horizon): the same as last season, and the smoothed level."""
-    level, last = np.full(len(values), np.nan), np.full((len(values), season), np.nan)
-    for step, value in enumerate(values.T):
-        level = np.where(np.isnan(level), value, level + 0.3 * np.nan_to_num(value - level))
-        last[:, step % season] = np.where(np.isnan(value), last[:, step % season], value)
-    same = last[:, (values.shape[1] + np.arange(horizon)) % season]
-    return np.stack([np.where(np.isnan(same), level[:, None], same), np.repeat(level[:, None], horizon, axis=1)])
+def _named_weights(trials: Trials, has_drivers: bool) -> dict[str, float]:
+    """A part that changed nothing gives its weight to the one that it was made from."""
+    names = {
+        LAST_SEASON: "last season" if trials.final.choices.last_season > 1 else "the last value",
+        SMOOTHING: "exponential smoothing",
+        WITH_EFFECTS: "smoothing with the drivers" if has_drivers else "smoothing with seasonal shapes",
+        NETWORKS: "neural networks",
+    }
+    weights: dict[str, float] = {}
+    for part, weight in enumerate(trials.weights[-1].tolist()):
+        if part > SMOOTHING and np.array_equal(trials.parts[:, -1, :, part], trials.parts[:, -1, :, part - 1]):
+            names[part] = names[part - 1]
+        weights[names[part]] = weights.get(names[part], 0) + weight
+    return weights

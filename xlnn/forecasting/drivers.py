@@ -1,0 +1,116 @@
+"""Drivers as columns, and their effects as broken lines.
+
+These are learned from each value's distance to the mean of its neighbours, so that a level which wanders is not put
+down to a driver that happens to wander with it.
+"""
+
+import numpy as np
+
+from xlnn.arrays import Floats
+from xlnn.forecasting.profiles import profile
+from xlnn.forecasting.seasons import Seasons, about_level
+from xlnn.forecasting.series import Driver, Series
+from xlnn.network.ridge import ridge
+
+_MOST_LEVELS = 30
+_KNOTS = (0.2, 0.5, 0.8, 0.95)
+_LEAST_FOR_A_LINE, _LEAST_FOR_BENDS = 6, 60
+_EARLIER, _BEND = 0.2, 0.7
+"""Smaller columns get smaller effects from a ridge regression, unless the values insist."""
+
+
+class _Coding:
+    """A driver as columns of about unit size."""
+
+    def __init__(self, driver: Driver, cut: int) -> None:
+        self.values, self.knots = driver.values, np.zeros(0)
+        self.levels: Floats | None = None
+        past = driver.values[:, :cut]
+        if driver.is_category:
+            levels, counts = np.unique(past[~np.isnan(past)], return_counts=True)
+            self.levels = levels[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]]
+            return
+        counts = np.count_nonzero(~np.isnan(past), axis=1)[:, None]
+        means = np.nansum(past, axis=1, keepdims=True) / np.maximum(counts, 1)
+        filled = np.where(np.isnan(self.values), means, self.values)
+        if not (past <= 0).any():
+            # A price counts against the series' own usual price.
+            filled = np.where(counts, filled / np.where(counts, means, 1), 1)
+        seen = filled[:, :cut][~np.isnan(past)]
+        if not len(seen) or np.ptp(seen) <= 1e-9 * np.abs(seen).max():
+            self.values = np.zeros_like(filled)
+            return
+        filled = filled.clip(seen.min() - np.ptp(seen), seen.max() + np.ptp(seen))
+        self.values, seen = (filled - seen.mean()) / seen.std(), (seen - seen.mean()) / seen.std()
+        if len(seen) >= _LEAST_FOR_BENDS:
+            knots = np.unique(np.quantile(seen, _KNOTS, method="lower"))
+            self.knots = knots[(knots > seen.min()) & (knots < seen.max())]
+
+    def plain(self, series: int) -> Floats:
+        """(steps + horizon, columns). A number is there as it is now, and as it was a step before."""
+        values = self.values[series]
+        if self.levels is not None:
+            return np.where(values[:, None] == self.levels, 2.0, 0.0)
+        earlier = np.concatenate([values[:1], values[:-1]])
+        return np.column_stack([values, _EARLIER * earlier])
+
+    def bent(self, series: int) -> Floats:
+        """With a bend at each knot."""
+        beyond = (self.values[series][:, None] - self.knots) * np.where(self.knots < 0, -1, 1)
+        return np.hstack([self.plain(series), _BEND * np.maximum(beyond, 0)])
+
+
+class Drivers:
+    """All the drivers, coded by their steps before a cut."""
+
+    def __init__(self, series: Series, cut: int, seasons: Seasons, most: int, rng: np.random.Generator) -> None:
+        self.codings = [_Coding(driver, cut) for driver in series.drivers]
+        self.phase = np.arange(series.values.shape[1] + series.horizon) % seasons.last
+        self.seasons, self.most, self.rng = seasons, most, rng
+
+    def columns(self, series: int) -> list[Floats]:
+        return [coding.plain(series) for coding in self.codings]
+
+    def lines(self, known: Floats) -> Floats:
+        """(series, steps + horizon): one ridge regression for all the series, and one for how each differs from it."""
+        found = np.zeros((len(known), len(self.phase)))
+        if not self.codings:
+            return found
+        counts = np.count_nonzero(~np.isnan(known), axis=1)
+        order = self.rng.permutation(len(known))
+        some = order[np.cumsum(counts[order]) - counts[order] < self.most]
+        # How strong the season is shows only once the drivers' effects are roughly known.
+        shared = np.zeros(self._bent(0).shape[1])
+        for _ in range(2):
+            shared = _weights(np.vstack([self._changes(one, known[one], shared) for one in some]))
+        for one, values in enumerate(known):
+            own = shared
+            if len(known) > 1:
+                rows = self._changes(one, values, shared)
+                rows[:, -1] -= rows[:, :-1] @ shared
+                own = shared + _weights(rows)
+            found[one] = self._bent(one) @ own
+        return found
+
+    def _bent(self, series: int) -> Floats:
+        return np.hstack([coding.bent(series) for coding in self.codings])
+
+    def _changes(self, series: int, values: Floats, guess: Floats) -> Floats:
+        """For each value: the columns and then the value, without the level and the season."""
+        both = np.column_stack([self._bent(series)[: len(values)], values])
+        both[np.isnan(values)] = np.nan
+        both, phase = about_level(both, self.seasons)[~np.isnan(values)], self.phase[: len(values)][~np.isnan(values)]
+        if not len(both):
+            return both
+        # The share of the seasonal means that a season of random effects calls for (Fuller and Battese 1973).
+        taken = 1 - np.sqrt(1 - profile(both[:, -1] - both[:, :-1] @ guess, phase)[1])
+        sums = np.zeros((len(taken), both.shape[1]))
+        np.add.at(sums, phase, both)
+        return np.asarray(both - (sums * (taken / np.maximum(np.bincount(phase), 1))[:, None])[phase])
+
+
+def _weights(rows: Floats) -> Floats:
+    """Of the other columns, for the last one."""
+    if len(rows) < _LEAST_FOR_A_LINE or np.abs(rows[:, :-1]).max() < 1e-9:
+        return np.zeros(rows.shape[1] - 1)
+    return np.asarray(ridge(rows[:, :-1], rows[:, -1:], len(rows)).weights[:, 0])
