@@ -30,7 +30,7 @@ def shown(declared: Declaration, value: object) -> str:
 
 def condition(need: When) -> str:
     values = " or ".join(shown(DECLARED[need.setting], value) or "empty" for value in need.values)
-    return f"`{need.setting}` is {'not ' * need.unless}{values}"
+    return f"`{need.setting}` is not {values}" if need.unless else f"`{need.setting}` is {values}"
 
 
 def row(name: str, declared: Declaration) -> str:

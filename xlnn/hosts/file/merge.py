@@ -132,7 +132,10 @@ class Merge:
             theirs.carry_settings(shell)
             part, carried = old.part, theirs.cells
             is_all_own = not (carried or placed)
-            if reasons := theirs.left_behind + ["changes saved while xlnn was working"] * (old.name in self._edited):
+            reasons = list(theirs.left_behind)
+            if old.name in self._edited:
+                reasons.append("changes saved while xlnn was working")
+            if reasons:
                 part = self._keep(old, reasons)
             else:
                 drawing = theirs.carry_objects(shell)

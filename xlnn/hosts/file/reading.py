@@ -277,7 +277,7 @@ def _values(book: Workbook, tab: Tab, mended: Iterator[bytes] | None, shared_tex
         with new_archive(file) as archive:
             for name, xml in _ONE_SHEET.items():
                 archive.writestr(name, xml.format(date1904=book.date1904))
-            for kind in ["styles"] + ["sharedStrings"] * shared_text:
+            for kind in ("styles", "sharedStrings") if shared_text else ("styles",):
                 for part in package.linked(book.part, kind)[:1]:
                     # zipfile stops at a part's stated size, which the limit was held against, and calamine does not.
                     for _ in package.blocks(part):
@@ -298,7 +298,8 @@ def _with_unsaved(tab: Tab, cells: Objects, top: int, left: int, unsaved: list[A
     if not unsaved:
         return cells, top, left
     height, width = cells.shape
-    whole = _around(tab, unsaved + [Area("", top, left, top + height - 1, left + width - 1)] * bool(cells.size))
+    saved = [Area("", top, left, top + height - 1, left + width - 1)] if cells.size else []
+    whole = _around(tab, unsaved + saved)
     _check_size(tab, _cell_count(whole), whole)
     wider = np.full((whole.bottom - whole.top + 1, whole.right - whole.left + 1), "", dtype=object)
     wider[top - whole.top :, left - whole.left :][:height, :width] = cells

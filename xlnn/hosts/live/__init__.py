@@ -165,7 +165,8 @@ class LiveHost:
         if excel.escape_pressed(self._app) and self._next_status:
             raise Cancelled
         if time.monotonic() >= self._next_status:
-            self._show(f"xlnn: {doing} ({share:.0%})" + ". Esc cancels." * excel.WINDOWS)
+            status = f"xlnn: {doing} ({share:.0%})"
+            self._show(f"{status}. Esc cancels." if excel.WINDOWS else status)
             self._next_status = time.monotonic() + _SECONDS_BETWEEN_STATUSES
 
     def rest(self) -> None:
