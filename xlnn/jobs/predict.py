@@ -14,7 +14,7 @@ from typing import IO
 import numpy as np
 
 from xlnn.analysis.new_scores import predict_new_rows, row_notes
-from xlnn.analysis.scores import prediction_heading, probability_heading
+from xlnn.analysis.scores import class_columns, prediction_heading, probability_heading
 from xlnn.arrays import Floats
 from xlnn.hosts.file import FileHost
 from xlnn.jobs.output_file import check_output, check_text_name, output_file
@@ -73,13 +73,11 @@ def load_model(book: Path, given: Mapping[str, object]) -> tuple[Model, Settings
     return reading_as(stored_model(host, settings.model), settings), settings, which_model_notes(host, named)
 
 
-def _results(model: Model, predicted: Floats) -> dict[str, np.ndarray]:
+def _results(model: Model, predicted: Floats) -> Mapping[str, np.ndarray]:
     """The columns of predictions, by their headings."""
-    if not (model.gives_classes and (classes := model.classes)):
-        return {prediction_heading(target.name): its for target, its in zip(model.targets, predicted.T, strict=True)}
-    likeliest = np.array([*classes.names, ""], object)[classes.likeliest(predicted)]
-    probabilities = zip(map(probability_heading, classes.names), predicted.T, strict=True)
-    return {prediction_heading(model.targets[0].name): likeliest, **dict(probabilities)}
+    if model.gives_classes and model.classes:
+        return class_columns(model.targets[0].name, model.classes, predicted)
+    return {prediction_heading(target.name): its for target, its in zip(model.targets, predicted.T, strict=True)}
 
 
 def _stamp(path: Path) -> None:
