@@ -12,12 +12,13 @@ import pytest
 from support import page
 from support.browser import chromium
 from support.engines import lambda_results
-from support.live_user import open_book
+from support.live_user import BARE, QUICK, open_book, press, write_sales
 from support.random_models import assert_same
 from support.tools import need
 from support.udf_server import serve
 
 import xlnn
+from xlnn.hosts.file import FileHost
 from xlnn.jobs.predict import predict
 
 pytestmark = pytest.mark.filterwarnings("ignore::xlnn.Notice")
@@ -122,6 +123,16 @@ def test_the_calculator(case, calc):
             top = labels.index("Class") + 1
             probabilities.append([cell for (cell,) in sheet["B1:B30"].api.Value2[top : top + len(case.names)]])
     check(case, predicted, probabilities)
+
+
+def test_the_ribbon_trains_classes_and_exports_a_workbook(calc, tmp_path):
+    settings = {"sheet": "Our data", "target": "Town", **QUICK, **BARE}
+    xlnn.run_job("setup", path := write_sales(tmp_path / "sales.xlsx"), **settings)
+    book = open_book(calc, path)
+    assert press(calc, "run") == []
+    assert press(calc, "export", str(tmp_path / "small.xlsx"))[0].startswith("Saved")
+    exported = FileHost(tmp_path / "small.xlsx", tmp_path / "small.xlsx").read("NNP_Formula").cells
+    assert book.sheets["NNP_Formula"]["B7"].value == exported[6, 1] in ("Ash", "=1+1", "Größe")
 
 
 def test_the_exported_python(case):

@@ -140,6 +140,16 @@ def test_a_bad_choice_or_cell_leaves_no_numbers(tmp_path):
         assert (cells[10:13, 6:8] == "").all() == ("x0" in entries)
 
 
+def test_a_class_that_the_model_lacks_shows_no_other_in_its_place(tmp_path):
+    model = random_model(OF_CLASSES, words=PLAIN, members=2)
+    sheets = model_sheets(model, "NNP", random_rows(model, 0)[0])
+    enter(sheets[1], {"Class in the charts": "of an earlier model"})
+    cells = computed(sheets, tmp_path).read("NNP_Formula").cells
+    assert (heat_map(cells)[1:, 1:] == "").all()
+    assert "Choose one from the list" in cells
+    assert cells[6, 1] in model.classes.names
+
+
 def test_a_date_to_predict_in_a_workbook_that_counts_from_1904(tmp_path):
     model = replace(line_model(3), targets=(Target("y", "date", (), center=45000.0, scale=12.0),))
     host = computed(model_sheets(model, "NNP", np.full(3, 0.5)), tmp_path, date1904=True)

@@ -16,7 +16,7 @@ from xlnn.report.render.blocks import Block, Cell, Column, Formula, Options, Pla
 from xlnn.report.render.cell_charts import ChartCell, SmallChart
 from xlnn.report.render.layout import plain
 from xlnn.report.render.looks import DATE, GENERAL, is_date, round_span
-from xlnn.report.stored.entries import VALUE_HEADINGS, WIDTH
+from xlnn.report.stored.entries import VALUE_HEADINGS, WIDTH, note
 from xlnn.report.stored.heat_map import COLOURS, HeatMap, choice, chosen
 from xlnn.report.stored.probes import HEADINGS, MOST_WEIGHTS, Shown, TooLarge, add_predictions, check_size
 from xlnn.report.stored.steps import STEPS, Steps, first_shown, steps_of, trained_levels
@@ -123,12 +123,15 @@ def _output(model: Model, row: Floats, target: int, outputs: str, looks: str) ->
     names = [item.levels[0] if model.gives_classes else item.name for item in model.targets]
     table = Table([], "The output to show")
     listed_names = table.span(0, 0, len(names) - 1, 0)
-    asked, number = [], "1"
+    asked, number, is_unknown = [], "1", f"{table.ref(1, 0)}=0"
     if len(names) > 1:
         label = "Class in the charts" if model.gives_classes else "Output to show"
         asked.append(Table.of_facts(None, {label: choice(names, listed_names, target)}))
-        number = f"MAX(1,{chosen(listed_names, asked[0].ref(1, 0))})"
-    now = Formula(f"INDEX({outputs},{table.ref(1, 0)})", float(model.predict(row[None])[0, target]))
+        advice = note([(is_unknown, False, "Choose one from the list")])
+        asked[0].columns = [*asked[0].columns, Column("", [advice], style="help", width=1)]
+        number = chosen(listed_names, asked[0].ref(1, 0))
+    value = float(model.predict(row[None])[0, target])
+    now = Formula(f"IF({is_unknown},NA(),INDEX({outputs},{table.ref(1, 0)}))", value)
     picks = [Formula(f"IF({table.ref(1, 0)}={at + 1},1,0)", int(at == target)) for at in range(len(names))]
     table.columns = [
         Column("Output", names),
@@ -216,8 +219,8 @@ def _add_to_form(
     rows = range(form.length)
     # A note cannot run on under a chart.
     notes.values = [
-        Cell(note, style="wrapped") if at in charts and isinstance(note, Formula) else note
-        for at, note in enumerate(notes.values)
+        Cell(its, style="wrapped") if at in charts and isinstance(its, Formula) else its
+        for at, its in enumerate(notes.values)
     ]
     cells = [ChartCell(None, chart=charts[at]) if at in charts else None for at in rows]
     form.columns = [
