@@ -76,6 +76,8 @@ class Workbook:
         """The few kinds of formula that the functions ask for."""
         if counted := re.fullmatch(r"(?:COUNTA\(|SUBTOTAL\(103,)(.*)\)", formula):
             return float(sum(cell is not None for row in self._rows(sheet, Area.parse(counted[1])) for cell in row))
+        if formula == "YEAR(1)":
+            return 1900.0
         if formula.endswith("+0"):
             cell = self.names.get(formula.removesuffix("+0"))
             return self._rows(sheet, Area.parse(cell))[0][0] if cell else _NAME_ERROR
