@@ -169,7 +169,7 @@ def test_the_sheet_says_which_inputs_and_levels_are_left_out():
     assert "Town 5" in towns
 
 
-@pytest.mark.parametrize("hidden", [(150, 150), (2,) * 13])
+@pytest.mark.parametrize("hidden", [(180, 180), (2,) * 13])
 def test_a_model_that_is_too_large_keeps_its_calculator_and_says_so(hidden):
     model = random_model(0, words=PLAIN, hidden=hidden, members=1)
     sheets = model_sheets(model, "NNP", random_rows(model, 0)[0])

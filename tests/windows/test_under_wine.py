@@ -80,7 +80,7 @@ def test_every_function_answers_through_xlwings_dll_and_lets_go_of_its_cell(wine
     assert status == 0, said
     answer = json.loads((wine.download / "answer.json").read_text())
     predicted, bounds, explained, rmse, ranking, fitted, ahead, chances, kinds, *errors = answer["results"]
-    model, frame = xlnn.load(trained[0]), pd.DataFrame(rows, columns=["Größe", "Town"])
+    model, frame = xlnn.load(trained[0], "NNP"), pd.DataFrame(rows, columns=["Größe", "Town"])
     np.testing.assert_allclose(np.ravel(predicted), model.predict(frame), rtol=1e-9)
     np.testing.assert_allclose(bounds, model.interval(frame, 0.8), rtol=1e-9)
     np.testing.assert_allclose(np.sum(explained, axis=1), model.predict(frame), rtol=1e-9)

@@ -154,9 +154,6 @@ class Predictor:
         warnings.warn(reveals(self.model), Notice, stacklevel=2)
         return text
 
-    def save_model(self, book: File) -> None:
-        self.export("workbook", book)
-
     def _predicted(self, frame: pd.DataFrame) -> Floats:
         rows = read_rows(self.model.coding, as_table(frame), self._settings)
         predicted = rows.blanked(self.model.predict(rows.x))

@@ -1,6 +1,5 @@
 """The what-if calculator: a cell for each input, and the prediction in formulas that Excel 2016 computes."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -30,17 +29,6 @@ _MOST_CLASSES_ON_TOP = 6
 """More would push the inputs off the first screen, so they stand under the inputs."""
 _VALUE = VALUE_HEADINGS.index("Value") + 1
 """A column of the table of values."""
-
-
-def typical_row(model: Model, x: Floats) -> Floats:
-    """Of the rows `x`, as in a Dataset: each category's commonest level, and each number's middle value, rounded."""
-    row = np.full(x.shape[1], np.nan)
-    for at, item in enumerate(model.coding.inputs):
-        if len(known := x[:, at][~np.isnan(x[:, at])]):
-            decimals = max(0, 3 - math.floor(math.log10(np.ptp(known) or 1e-12)))
-            middle = np.clip(round(float(np.quantile(known, 0.5, method="lower")), decimals), known.min(), known.max())
-            row[at] = np.bincount(known.astype(np.intp)).argmax() if item.kind == "category" else middle
-    return row
 
 
 def calculator_sheet(

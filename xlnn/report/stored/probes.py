@@ -19,9 +19,9 @@ from xlnn.report.render.blocks import REF_MARK, Column, Matrix, Table
 from xlnn.report.render.looks import GENERAL
 from xlnn.report.stored.workings import NORMS, Workings, tie_to
 
-MOST_WEIGHTS = 20_000
+MOST_WEIGHTS = 30_000
 """Past this, the copy would make the workbook large, and each change of a yellow cell slow."""
-_MOST_AMOUNTS = 30
+_MOST_FEATURES, _MOST_AMOUNTS = 2_000, 30
 _LONGEST_FORMULA, _MOST_LAYERS = 8192, 12
 """Excel's limit, and what stays within its 64 nested functions."""
 
@@ -79,7 +79,7 @@ class Constants:
 
 def check_size(model: Model) -> None:
     deepest = max(len(member.network) for member in model.members)
-    too_wide = len(model.coding.features) > MOST_WEIGHTS // 10
+    too_wide = len(model.coding.features) > _MOST_FEATURES
     too_many = len(model.targets) > _MOST_AMOUNTS and not model.gives_classes
     if model.size > MOST_WEIGHTS or too_wide or too_many or deepest > _MOST_LAYERS:
         raise TooLarge
