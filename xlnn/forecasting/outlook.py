@@ -122,14 +122,13 @@ class Outlook:
         lines = [
             f"{len(grid.names):,} series learned together{told}, with up to {span}." if told else f"There are {span}."
         ]
-        seasons = listed(f"{round(season, 1):g}" for season in choices.seasons)
+        seasons = listed(f"{round(season, 2):g}" for season in choices.seasons)
         lines.append(f"The pattern repeats every {seasons} {unit}s." if seasons else "No season was found.")
         if history.drivers:
-            lines.append(
-                f"Drivers: {listed(history.drivers, 10)}. The backtest and the interval take their plan as certain."
-            )
-        shares = [f"{share:.0%} {name}" for name, share in choices.weights.items() if share >= 0.005]
-        return [*lines, f"The forecast is {listed(shares, 10)}."]
+            lines.append(f"Drivers: {listed(history.drivers, 10)}. The interval assumes that the plan comes true.")
+        weights = sorted(choices.weights.items(), key=lambda item: -item[1])
+        shares = [f"{name} ({share:.0%})" for name, share in weights if share > 0.005]
+        return [*lines, f"The forecast is made of {listed(shares, 10)}."]
 
 
 def forecast_table(table: DataTable, settings: Settings, progress: Progress = quiet) -> Outlook:
