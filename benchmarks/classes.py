@@ -63,7 +63,7 @@ def fetch(options):
 
 
 def splits(path, count):
-    """The first of three folds. Copies of a row are dropped, since they would be on both sides."""
+    """Of three folds. Copies of a row are dropped, since they would be on both sides."""
     frame = read(path).drop_duplicates(ignore_index=True)
     frame[frame.columns[-1]] = "is " + frame.iloc[:, -1].astype(str).str.strip()
     folds = StratifiedKFold(3, shuffle=True, random_state=0).split(frame, frame.iloc[:, -1])

@@ -14,10 +14,10 @@ from xlnn.training.automatic.candidate import Candidate, Design, Part, Watch, as
 
 _FOLDS = 4
 _CONDITIONS = 4
-_PENALTY = 1.5
+_PENALTY = 1.0
 _LONGEST_STEP = 4.0
 """Newton's step overshoots for a class whose probability is still near 0."""
-_ROWS, _COLUMNS = 0.6, 0.35
+_ROWS, _COLUMNS = 0.85, 0.35
 """The shares of the rows and the columns that each rule is chosen from."""
 _PATIENCE = 40
 
