@@ -63,8 +63,8 @@ def test_no_chart_is_cut_by_a_page_and_a_wide_table_takes_several():
     charts = Charts([Chart("line", "t", [Series("s", table.ref(0), table.ref(0))])], 25)
     layout = Layout(Sheet("S", "Title", [table, Text("a"), charts, charts, charts, charts]))
     assert 2 * 25 * ROW_PIXELS < 1.28 * PAGE_PIXELS < 3 * 25 * ROW_PIXELS
-    assert pages_of(layout) == Pages(1, 0, [layout.charts[2].top])
-    assert pages_of(Layout(Sheet("S", "Title", [Table([Column("x", [1])] * 70)]))).across == 5
+    assert pages_of(layout) == Pages(1, 0, [layout.charts[2].top], is_landscape=False)
+    assert pages_of(Layout(Sheet("S", "Title", [Table([Column("x", [1])] * 70)]))).across == 4
 
 
 def test_the_calculator_starts_from_typical_values(houses):

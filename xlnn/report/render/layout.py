@@ -95,10 +95,10 @@ class Layout:
         bottom, right = self._place(Stack(sheet.blocks), FIRST_ROW if owned else 0, 0)
         lowest, widest = self._place(Stack(sheet.details), bottom + 1, 0) if sheet.details else (bottom, right)
         chart_ends = [self._column_at(chart.left, chart.offset + chart.chart.width) for chart in self.charts]
-        page_end = max(self._column_at(0, PAGE_PIXELS), LINKS_IN_A_ROW - 1) if owned else 0
+        page_end, links_end = (self._column_at(0, PAGE_PIXELS), LINKS_IN_A_ROW - 1) if owned else (0, 0)
         self.page = Area(sheet.name, 0, 0, max(0, bottom - 1), max(right - 1, page_end, *chart_ends))
-        """All but the details and the charts' data."""
-        self.used = replace(self.page, bottom=max(0, lowest - 1), right=max(self.page.right, widest - 1))
+        """All but the details, the charts' data and any links that stand further right than the rest."""
+        self.used = replace(self.page, bottom=max(0, lowest - 1), right=max(self.page.right, links_end, widest - 1))
         self._size_rows()
         if sheet.chart_data:
             self._on_page = False

@@ -8,7 +8,7 @@ from xlnn.report.catalogue import MACHINERY, result_of
 from xlnn.report.render.layout import ROW_PIXELS, Layout
 
 _WIDEST = 1350
-"""In pixels. A much wider sheet is printed on several pages side by side, not in ever smaller type."""
+"""In pixels, for an upright page. A much wider sheet takes several pages side by side, not ever smaller type."""
 _PAGE_SHAPE = 1.28
 """Height over width of what a page holds, on Letter and A4 alike."""
 _SHRUNK_TO_ONE_PAGE = 1.35
@@ -20,7 +20,7 @@ def printed_area(layout: Layout) -> Area:
     """Excel cannot leave a sheet out of a workbook's print, so the machinery's area is one empty cell."""
     result = result_of(layout.sheet.name)
     if result and result.section is MACHINERY:
-        return Area.cell(layout.sheet.name, 0, layout.page.right)
+        return Area.cell(layout.sheet.name, 0, layout.used.right)
     if layout.sheet.title is None:
         right = max(column for column in range(layout.page.right + 1) if layout.width(column) <= _WIDEST)
         return replace(layout.page, bottom=min(layout.page.bottom, _DATA_ROWS), right=right)
@@ -33,7 +33,7 @@ class Pages(NamedTuple):
     """0 is as many as it takes."""
     starts: list[int]
     """The rows that start a page, so that no chart is cut."""
-    is_landscape: bool = False
+    is_landscape: bool
 
 
 def pages_of(layout: Layout) -> Pages:
@@ -41,10 +41,11 @@ def pages_of(layout: Layout) -> Pages:
     rows = (row for row in range(area.bottom + 1) if row not in hidden)
     heights = {row: layout.heights.get(row, 15) * ROW_PIXELS / 15 for row in rows}
     width, total = layout.width(area.right), sum(heights.values())
-    across = max(1, round(width / _WIDEST))
-    room = _PAGE_SHAPE * width / across
+    is_landscape = width > _WIDEST and (width > total or round(width / _WIDEST) > 1)
+    across = max(1, round(width / (_WIDEST * _PAGE_SHAPE if is_landscape else _WIDEST)))
+    room = width / across * (1 / _PAGE_SHAPE if is_landscape else _PAGE_SHAPE)
     if total <= _SHRUNK_TO_ONE_PAGE * room:
-        return Pages(across, 1, [], is_landscape=width / across > max(_WIDEST, total))
+        return Pages(across, 1, [], is_landscape)
     charts = {chart.top: chart.height for chart in layout.charts}
     starts, used = [], 0.0
     for row, height in heights.items():
@@ -52,7 +53,7 @@ def pages_of(layout: Layout) -> Pages:
             starts.append(row)
             used = 0
         used += height
-    return Pages(across, 0, [row for row in starts if row <= max(charts, default=-1)])
+    return Pages(across, 0, [row for row in starts if row <= max(charts, default=-1)], is_landscape)
 
 
 def set_up_page(worksheet: Any, layout: Layout) -> None:
