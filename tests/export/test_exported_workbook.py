@@ -76,10 +76,11 @@ def test_it_calculates_as_the_source_does(exported):
     iron.evaluate()
     assert iron.get_cell_value(0, 200, 3) == expected
 
-    rune = cellrune.Workbook.from_bytes(book.read_bytes())
+    rune = cellrune.Workbook.from_bytes(typed.read_bytes())
     rune.set_formula("Staff_Formula", "A200", '=Staff_PREDICT({17.5,"Birch"})')
     rune.calculate(calculation_limits=LIMITS)
-    assert rune.read_values("Staff_Formula", "A200", "A200")[0][0]["value"] == expected
+    for cell in "B7", "A200":
+        assert rune.read_values("Staff_Formula", cell, cell)[0][0]["value"] == expected
 
 
 def test_only_an_untouched_export_is_replaced_and_never_the_source(exported, tmp_path):
