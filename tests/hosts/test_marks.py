@@ -79,7 +79,7 @@ def test_a_workbook_of_1_0_keeps_what_the_user_put_on_it(old):
     sheet, chart = book["NNP_ValidationScore"], BarChart()
     chart.add_data(Reference(sheet, 2, 7, 2, 9))
     sheet.add_chart(chart, "M10")
-    sheet["C7"], sheet["CA1"] = "among", "beside"
+    sheet["C4"], sheet["CA1"] = "among", "beside"
     beside(sheet, "Chart").value, beside(sheet, "Lower limit").value = "Cumulative", 50
     beside(book["NNP_Formula"], "Size").value = 123
     book.save(old)
@@ -88,7 +88,7 @@ def test_a_workbook_of_1_0_keeps_what_the_user_put_on_it(old):
         assert chart_counts(old) == before | {sheet.title: before[sheet.title] + 1}
         book = openpyxl.load_workbook(old)
         sheet = book[sheet.title]
-        assert (sheet["C7"].value, sheet["CA1"].value) == ("among", "beside")
+        assert (sheet["C4"].value, sheet["CA1"].value) == ("among", "beside")
         assert (beside(sheet, "Chart").value, beside(sheet, "Lower limit").value) == ("Cumulative", 50)
         assert beside(book["NNP_Formula"], "Size").value == 123
 
