@@ -210,6 +210,25 @@ def test_slips_in_a_class_are_one_class():
     assert np.array_equal(prepared(untidy)[0].y, prepared(frame)[0].y)
 
 
+@pytest.mark.parametrize(
+    ("names", "marks", "kept"),
+    [
+        (("No", "Yes"), ["?", "N/A", "-", "NA"], []),
+        (("NO", "YES"), ["NA"], []),
+        ((1, 2, 3), ["?", "-"], []),
+        (("APAC", "EU"), ["NA", "?"], ["NA"]),
+        (("+", "x"), ["-"], ["-"]),
+    ],
+)
+def test_a_mark_for_an_unknown_class_is_a_gap(names, marks, kept):
+    frame = made(200, names)[0].astype({"y": object})
+    frame.loc[:11, "y"] = (marks * 12)[:12]
+    dataset, _ = prepared(frame, categorical="y")
+    assert set(dataset.classes.names) == {*map(str, names), *kept}
+    assert len(dataset.y) == 188 + frame.y.isin(kept).sum()
+    assert any("class is not known" in note for note in dataset.notes) == (marks != kept)
+
+
 def test_a_cell_finds_its_class():
     classes = Classes(("007", "2", "Aa", "TRUE", "aa", "yes"))
     assert [classes.position(cell) for cell in (7, 2.0, "aa", True, " Yes ", "AA", "x")] == [0, 1, 4, 3, 5, -1, -1]

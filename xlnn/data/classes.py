@@ -11,13 +11,33 @@ from xlnn.arrays import Floats, Ints
 from xlnn.data.dataset import Dataset, Variable
 from xlnn.output_kind import yes_or_no
 from xlnn.problems import Problem
+from xlnn.reading.cells import Holds
 from xlnn.reading.column import DataColumn
-from xlnn.reading.labels import counted, heading_words, listed, quoted
+from xlnn.reading.gap_codes import Codes
+from xlnn.reading.labels import cell_text, counted, heading_words, listed, quoted
+from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
 _NAMES_A_CLASS = re.compile(r"\b(class|species|type|kind|category|code|label|segment|cluster|status|variety|group)\b")
+_ABBREVIATION = re.compile(r"(?!YES|NO$|TRUE|FALSE)[A-Z]{2,5}")
 _MOST_CODES, _MOST_UNNAMED_CODES = 20, 5
 _FEW_ROWS = 10
+
+
+def gap_words(table: DataTable, settings: Settings) -> dict[str, Codes]:
+    """By output of classes: the likes of ? and N/A in it, which mark a row whose class is not known."""
+    found: dict[str, Codes] = {}
+    for name in filter(None, map(table.find, settings.target)):
+        column = table.column(name, settings)
+        if column.kind == "category" or name in map(table.find, settings.categorical):
+            words = {cell_text(cell).lower() for cell in column.cells[column.typed.among(Holds.GAP_WORD, Holds.DASH)]}
+            others = [level for level in column.levels[0] if level.lower() not in words]
+            if "+" in others:
+                words.discard("-")
+            if all(map(_ABBREVIATION.fullmatch, others)):
+                words.discard("na")  # as for North America
+            found |= {name: tuple(sorted(words))} if words else {}
+    return found
 
 
 def class_targets(

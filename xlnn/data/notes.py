@@ -122,6 +122,12 @@ def _reading_notes(table: DataTable, settings: Settings, roles: Roles) -> list[s
 def _code_notes(table: DataTable, settings: Settings, roles: Roles) -> list[str]:
     notes = []
     for name, codes in table.gap_codes.items():
+        if isinstance(codes[0], str):
+            notes.append(
+                f"In column {name}, {listed(map(quoted, codes))} is taken for a row whose class is not known. "
+                "If it is a class, set missing_codes to none."
+            )
+            continue
         shown = date_text if table.column(name, settings).kind == "date" else cell_text
         notes.append(
             f"In column {name}, {listed(shown(float(code)) for code in codes)} lies so far from the other values that "

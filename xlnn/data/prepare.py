@@ -6,7 +6,7 @@ import numpy as np
 
 from xlnn import limits
 from xlnn.arrays import Floats, Ints
-from xlnn.data.classes import as_yes_or_no, class_targets
+from xlnn.data.classes import as_yes_or_no, class_targets, gap_words
 from xlnn.data.copies import find_copies, find_repeats
 from xlnn.data.dataset import PARTITIONS, Dataset, Rows, Variable
 from xlnn.data.names import respell
@@ -27,9 +27,11 @@ _FEWEST_TRAINING_ROWS = 2
 
 def prepare(table: DataTable, settings: Settings) -> tuple[Dataset, Settings]:
     """The settings come back with the columns' names spelled as in the table, and with the time and the group."""
+    if settings.finds_codes and (words := gap_words(table, settings)):
+        table = table.with_gap_codes(words)
     dataset, spelled = _prepare(table, settings)
     if settings.finds_codes and (codes := _gap_codes(dataset)):
-        return _prepare(table.with_gap_codes(codes), settings)
+        return _prepare(table.with_gap_codes({**table.gap_codes, **codes}), settings)
     return dataset, spelled
 
 
