@@ -111,6 +111,8 @@ class Drivers:
 
 def _weights(rows: Floats) -> Floats:
     """Of the other columns, for the last one."""
-    if len(rows) < _LEAST_FOR_A_LINE or np.abs(rows[:, :-1]).max() < 1e-9:
+    if len(rows) < _LEAST_FOR_A_LINE or np.abs(rows[:, :-1]).max(initial=0) < 1e-9:
         return np.zeros(rows.shape[1] - 1)
-    return np.asarray(ridge(rows[:, :-1], rows[:, -1:], len(rows)).weights[:, 0])
+    # With few rows for each column, leaving one out flatters a small penalty, since each holds some of its neighbours.
+    penalties = np.geomspace(10 * (rows.shape[1] / len(rows)) ** 2, 100 * len(rows), 21)
+    return np.asarray(ridge(rows[:, :-1], rows[:, -1:], len(rows), penalties=penalties).weights[:, 0])

@@ -46,9 +46,8 @@ def effects(
     if sum(map(len, rows)) >= LEAST_ROWS:
         x = np.vstack([columns(one)[own] for one, own in enumerate(rows)])
         y = np.concatenate([left[one, own] for one, own in enumerate(rows)])
-        predict = learn(
-            x, y, np.concatenate(rows) // max(min(seasons.window, cut // (2 * FOLDS)), 1) % FOLDS, effort, rng
-        )
+        block = max(min(seasons.window, cut // (2 * FOLDS)), 1)
+        predict = learn(x, y, np.concatenate(rows) // block % FOLDS, effort, rng)
         for one in range(count):
             added[one] += predict(columns(one))
     return Effects(added, tuple(length for length, times in calendar.found.items() if times >= count / 4))
@@ -71,7 +70,6 @@ class _Calendar:
         The short season stays apart because exponential smoothing follows it, and lets it change.
         """
         shapes: dict[float, Floats] = {}
-
         for cycle in self.seasons.cycles:
             shapes[cycle] = season_shape(values, self.steps % cycle, self.seasons)
             values = values - shapes[cycle][: len(values)]

@@ -17,9 +17,8 @@ _CASES_AT_ONCE = 100_000
 
 def looked_back_on(seasons: Seasons, cut: int) -> Seasons:
     """Without the cycles whose shape was learned from so few turns that what it leaves of one turn betrays the next."""
-    return Seasons(
-        tuple(cycle for cycle in seasons.cycles if cycle not in seasons.long or cut >= _LEAST_CYCLES * cycle)
-    )
+    rare = [cycle for cycle in seasons.long if cut < _LEAST_CYCLES * cycle]
+    return Seasons(tuple(cycle for cycle in seasons.cycles if cycle not in rare))
 
 
 def lags(seasons: Seasons) -> tuple[int, ...]:
@@ -89,12 +88,8 @@ class _Past:
         cycle = short if short > 1 else 4
         recent = [at(smoothed.errors, origin - lag) for lag in _RECENT]
         recent += [mean(self.error_sums, steps) for steps in (max(cycle // 2, 4), 2 * cycle)]
-        found = [
-            smoothed.trend[which],
-            smoothed.season[which],
-            *recent,
-            *(errors / (1 + ahead) for errors in recent[:2]),
-        ]
+        fading = [errors / (1 + ahead) for errors in recent[:2]]
+        found = [smoothed.trend[which], smoothed.season[which], *recent, *fading]
         found += [mean(self.sums, cycle * count) - level for count in (1, 2, 4, 8, 28)]
         for length, back in product(self.seasons.cycles, _SEASONS_BACK):
             same = origin + ahead - length * (ahead // length + back)

@@ -9,17 +9,18 @@ from xlnn.forecasting.drivers import Drivers
 from xlnn.forecasting.effects import effects
 from xlnn.forecasting.lags import corrections, lags, lessons, looked_back_on
 from xlnn.forecasting.learner import Effort
-from xlnn.forecasting.rates import Pace
 from xlnn.forecasting.scale import Scale, choose_scale, latest
-from xlnn.forecasting.seasons import seasons_before, steps_a_year
+from xlnn.forecasting.seasons import YEAR, seasons_before, steps_a_year
 from xlnn.forecasting.series import Choices, Series
-from xlnn.forecasting.smoothing import Cases, Smoothed, smooth
+from xlnn.forecasting.smoothing import Cases, Pace, Smoothed, smooth
 
 LAST_SEASON, SMOOTHING, WITH_EFFECTS, NETWORKS = PARTS = range(4)
 """The third is exponential smoothing of what the effects leave, and the fourth is the third as networks correct it."""
 _SMOOTHED_STEPS, _SMOOTHED_SEASONS = 2_000, 5
 """Before a cut, exponential smoothing starts so many values or seasons back, whichever is more."""
 _SURE = 0.9
+_LONGEST_HOLIDAY = 5
+"""In days."""
 
 
 class Parts(NamedTuple):
@@ -38,7 +39,8 @@ def parts_from(series: Series, origins: Ints, reach: int, effort: Effort, seed: 
     has_begun = ~np.isnan(series.values[:, :cut]).all(axis=1, keepdims=True)
     values = np.where(has_begun, series.values[:, : origins[-1]], np.nan)
     seasons = seasons_before(series, cut)
-    pace = Pace(seasons.short, is_fast=steps_a_year(series) > 50 or seasons.last > 24)
+    year = steps_a_year(series)
+    pace = Pace(seasons.short, year > 50 or seasons.last > 24, max(round(year * _LONGEST_HOLIDAY / YEAR), 2))
     drivers = Drivers(series, cut, seasons, effort.rows, rng)
     scale = choose_scale(values[:, :cut], pace, lambda scaled: drivers.lines(scaled)[:, :cut])
     scaled = scale.forward(values, np.arange(len(values))[:, None])
@@ -62,9 +64,8 @@ def parts_from(series: Series, origins: Ints, reach: int, effort: Effort, seed: 
     plain = smoothed(scaled, asked) if added.any() else of_left
     # Steps past the horizon have no drivers, and their forecasts are not shown.
     with_effects = of_left.forecast[first:] + added[one, np.minimum(asked.step, added.shape[1] - 1)]
-    corrected = (
-        with_effects + corrections(left, looked_at, cases, of_left, first, effort, rng) * ~scale.is_sporadic[one]
-    )
+    correction = corrections(left, looked_at, cases, of_left, first, effort, rng)
+    corrected = with_effects + np.where(scale.is_sporadic[one], 0, correction)
 
     learned = scale.back(np.column_stack([plain.forecast[-len(one) :], with_effects, corrected]), one[:, None])
     forecasts = np.column_stack([_last_season(values, seasons.last, Cases(one, origins[at], ahead)), learned])

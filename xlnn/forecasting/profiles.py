@@ -12,6 +12,8 @@ _ROUNDS = 3
 _HARMONICS = 12
 _FOLDS, _DAYS_A_BLOCK = 5, 61
 _LEAST_DAYS = 60
+_LEAST_ALIKE = 0.4
+"""The least correlation of a year with the one before, if there is one such pair."""
 _AROUND_EASTER = 60
 _LIKE_OTHERS = 4.0
 """The inverse of the variance, between series, of how strongly they follow the shared season."""
@@ -66,7 +68,7 @@ def shared_season(values: Floats, seasons: Seasons) -> Floats:
 
 
 def yearly_shape(values: Floats, days: Floats, year: float) -> Floats:
-    """At each of `days`, from the `values` of the first of them. It is shrunk as far as other years fail to show it."""
+    """At each of `days`, from the `values` of the first of them. It is 0 unless the years are alike."""
     left = about_level(values, Seasons((round(year),)))
     rows = np.flatnonzero(~np.isnan(left))
     if len(rows) < _LEAST_DAYS or days[rows[-1]] - days[rows[0]] < 1.1 * YEAR:
@@ -75,6 +77,10 @@ def yearly_shape(values: Floats, days: Floats, year: float) -> Floats:
     weeks = ((days[rows] - days[rows[0]]) // 7).astype(int)
     counts = np.bincount(weeks)
     when, means = (np.bincount(weeks, column)[counts > 0] / counts[counts > 0] for column in (days[rows], left[rows]))
+    again = when >= when[0] + YEAR
+    now, before = means[again], np.interp(when[again] - YEAR, when, means)
+    if now @ before <= _LEAST_ALIKE * np.sqrt(now @ now * (before @ before) / max(again.sum() / 52, 0.5)):
+        return np.zeros(len(days))
     fades = np.tile(1 / np.arange(1, _HARMONICS + 1), 2)
     fold = np.unique((when - when[0]) // _DAYS_A_BLOCK, return_inverse=True)[1] % _FOLDS
     folds = Folds(fold, fold != np.unique(fold)[:, None])

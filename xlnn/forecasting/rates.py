@@ -48,12 +48,6 @@ _MOST_KNOTS = 60
 """A longer season is a broken line through so many knots."""
 
 
-class Pace(NamedTuple):
-    season: int
-    is_fast: bool
-    """For steps of a week or less, where a trend is slight and most shocks pass."""
-
-
 class Rates(NamedTuple):
     alpha: Floats
     """(sets,), as are the next two."""
@@ -78,9 +72,9 @@ class Rates(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def rates_for(pace: Pace) -> Rates:
-    season, knots = pace.season, min(pace.season, _MOST_KNOTS)
-    trends, seasons = _FAST_TRENDS if pace.is_fast else _SLOW_TRENDS, _SEASONS if season > 1 else _SEASONS[:1]
+def rates_for(season: int, is_fast: bool) -> Rates:
+    knots = min(season, _MOST_KNOTS)
+    trends, seasons = _FAST_TRENDS if is_fast else _SLOW_TRENDS, _SEASONS if season > 1 else _SEASONS[:1]
     sets = [(alpha, *trend, *seasonal) for alphas, *trend in trends for alpha in alphas for seasonal in seasons]
     alpha, beta, phi, trend_variance, gamma, smooth, rough = np.array(sets).T
     gamma = gamma * (1 - 0.8 * alpha)

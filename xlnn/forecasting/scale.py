@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from xlnn.arrays import Bools, Floats, Ints
-from xlnn.forecasting.rates import Pace
-from xlnn.forecasting.smoothing import Cases, smooth
+from xlnn.forecasting.smoothing import Cases, Pace, smooth
 
-_POWERS, _HANDICAPS = np.array([1.0, 0.5, 0.0]), np.array([0.3, 0.0, 0.5])
-"""A power must gain its handicap, over the root of the number of values, in log likelihood for each value."""
+_POWERS = np.array([1.0, 0.5, 0.0])
+_SLOW_HANDICAPS, _FAST_HANDICAPS = np.array([0.3, 0.0, 0.5]), np.array([0.5, 0.3, 0.0])
+"""What each power loses in log likelihood for each value, times the root of the number of values."""
 _LEAST = 1e-3
 """Where a logarithm is taken, a later value counts as no less than this share of the series' size."""
+_MOST = 1e4
+"""And a forecast or a bound is no more than so many times that size."""
 _MOST_BIAS = 0.05
 _SPORADIC = 0.1
 """The share of zeros above which a noisy series is sporadic."""
@@ -37,7 +39,7 @@ class Scale(NamedTuple):
 
     def back(self, scaled: Floats, series: Ints) -> Floats:
         power = self.power[series]
-        squares, exponentials = np.maximum(scaled / 2 + 1, 0) ** 2, np.exp(np.minimum(scaled, 30))
+        squares, exponentials = np.maximum(scaled / 2 + 1, 0) ** 2, np.exp(np.minimum(scaled, np.log(_MOST)))
         plain = np.where(self.is_signed[series], scaled + 1, np.maximum(scaled + 1, 0))
         return np.where(power == 1, plain, np.where(power == 0, exponentials, squares)) * self.size[series]
 
@@ -49,7 +51,7 @@ def choose_scale(values: Floats, pace: Pace, explained: Callable[[Floats], Float
     """
     count, counts = len(values), np.count_nonzero(~np.isnan(values), axis=1)
     size = np.nansum(np.abs(values), axis=1) / np.maximum(counts, 1)
-    size[size == 0] = 1
+    size[size == 0] = np.median(size[size > 0]) if size.any() else 1
     is_signed, zeros = np.sum(values < 0, axis=1) > 0, np.sum(values == 0, axis=1)
     recent = latest(values, max(_RECENT_STEPS, _RECENT_SEASONS * pace.season))
     scales = [Scale(size, np.full(count, power), is_signed, np.zeros(count, bool)) for power in _POWERS]
@@ -60,7 +62,7 @@ def choose_scale(values: Floats, pace: Pace, explained: Callable[[Floats], Float
         recent[:, start:] / size[:, None],
     )
     errors = smooth(left, pace, Cases(*np.zeros((3, 0), np.intp)), np.ones(len(left), bool)).errors
-    likelihoods, variances = _judge(errors.reshape(len(_POWERS), count, -1), shares, pace.season)
+    likelihoods, variances = _judge(errors.reshape(len(_POWERS), count, -1), shares, pace)
     likelihoods[2, zeros > 0] = -np.inf
     # The square of a forecast of the root falls short of the mean by the root's variance.
     stays = is_signed | ((zeros > 0) & (variances[1] / 4 > _MOST_BIAS))
@@ -73,15 +75,16 @@ def latest(values: Floats, most: int) -> Floats:
     return np.where(np.cumsum(~np.isnan(values[:, ::-1]), axis=1)[:, ::-1] <= most, values, np.nan)
 
 
-def _judge(errors: Floats, shares: Floats, season: int) -> tuple[Floats, Floats]:
+def _judge(errors: Floats, shares: Floats, pace: Pace) -> tuple[Floats, Floats]:
     """(powers, series): the log likelihood of a positive value, less the handicap, and the errors' variance."""
     age = np.cumsum(~np.isnan(shares), axis=1)
-    judged = ~np.isnan(shares) & (age > np.minimum(season, age[:, -1:] // 3))
+    judged = ~np.isnan(shares) & (age > np.minimum(pace.season, age[:, -1:] // 3))
     positive = judged & (shares > 0)
 
     def mean(table: Floats, where: Bools) -> Floats:
         return np.asarray(np.sum(table, axis=-1, where=where) / np.maximum(where.sum(axis=1), 1))
 
     stretch = (_POWERS[:, None] - 1) * mean(np.log(np.maximum(shares, _LEAST)), positive)
-    handicap = _HANDICAPS[:, None] / np.sqrt(np.maximum(positive.sum(axis=1), 1))
+    handicaps = _FAST_HANDICAPS if pace.is_fast else _SLOW_HANDICAPS
+    handicap = handicaps[:, None] / np.sqrt(np.maximum(positive.sum(axis=1), 1))
     return stretch - np.log(mean(np.abs(errors), positive) + 1e-12) - handicap, mean(errors**2, judged)

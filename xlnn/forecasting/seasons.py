@@ -10,9 +10,11 @@ from xlnn.forecasting.series import Series
 
 YEAR = 365.25
 _SHORT, _LONGEST = 24, 400
+"""Smoothing follows a cycle of up to 24 steps by itself, and one of up to 400 once its shape is taken off."""
 _LEAST_WINDOW = 13
-_BY_CHANCE = 3.5
-"""In standard errors of an autocorrelation."""
+_MOST_SEARCHED = 50
+"""Without a calendar, the season is sought in so many of the fullest series."""
+_BY_CHANCE = 2.5
 
 
 class Seasons(NamedTuple):
@@ -74,10 +76,10 @@ def about_level(values: Floats, seasons: Seasons) -> Floats:
     rises = values[seasons.last :] - values[: -seasons.last]
     slope = np.nansum(rises, axis=0) / np.maximum(np.sum(~np.isnan(rises), axis=0), 1) / seasons.last
     flat = values - np.multiply.outer(np.arange(len(values)), slope)
-    return np.asarray(flat - local_mean(flat, seasons.window))
+    return np.asarray(flat - _local_mean(flat, seasons.window))
 
 
-def local_mean(values: Floats, window: int) -> Floats:
+def _local_mean(values: Floats, window: int) -> Floats:
     """Along the first axis, of the values that are there."""
     known = ~np.isnan(values)
     total = uniform_filter1d(np.where(known, values, 0), window, axis=0, mode="constant")
@@ -92,22 +94,33 @@ def _steps_within(days: Floats, length: float) -> int:
 
 
 def _repeats_after(values: Floats) -> int:
-    """The shortest lag at which the changes' autocorrelation has a clear peak, about as high as any. 1 for none."""
-    recent = values[:, -10 * _LONGEST :].T
-    longest = min(len(recent) // 2, _LONGEST)
-    if longest < 2:
+    """The lag after which the values clearly come back to where they were, or 1.
+
+    Without a season, values lie further apart the longer the lag. With one, the distance falls again at its length.
+    """
+    recent = values[:, -10 * _LONGEST :]
+    recent = recent[np.argsort(np.isnan(recent).sum(axis=1), kind="stable")[:_MOST_SEARCHED]]
+    lags = np.arange(1, min(recent.shape[1] // 2, _LONGEST) + 1)
+    distances, counts = np.zeros((2, len(lags), len(recent)))
+    for lag in lags:
+        changes = recent[:, lag:] - recent[:, :-lag]
+        counts[lag - 1] = np.sum(~np.isnan(changes), axis=1)
+        trend = np.nansum(changes, axis=1) / np.maximum(counts[lag - 1], 1)
+        distances[lag - 1] = np.nansum(np.abs(changes - trend[:, None]), axis=1) / np.maximum(counts[lag - 1] - 1, 1)
+    rounding = 1e-9 * np.abs(np.nan_to_num(recent)).mean(axis=1)
+    varies = (counts > 1).all(axis=0) & (distances.sum(axis=0) > rounding)
+    if len(lags) < 2 or not varies.any():
         return 1
-    found = []
-    # Differences show a short or jagged cycle best, and distances from the local mean a long and smooth one.
-    for changes in (np.diff(recent, axis=0), recent - local_mean(recent, longest | 1)):
-        changes = np.nan_to_num(changes - local_mean(changes, len(recent) | 1))
-        changes = changes / np.maximum(np.abs(changes).max(axis=0), 1e-300)
-        power = (np.abs(np.fft.rfft(changes, 2 * len(recent), axis=0)) ** 2).sum(axis=1)
-        sums = np.fft.irfft(power)[: longest + 2]
-        correlation = sums / max(sums[0], 1e-300)
-        lags = np.arange(2, longest + 1)
-        rise = correlation - np.maximum(np.minimum.accumulate(correlation), 0)
-        is_peak = (correlation[lags] > correlation[lags - 1]) & (correlation[lags] >= correlation[lags + 1])
-        least = min(_BY_CHANCE / np.sqrt(np.count_nonzero(changes) + 1), 0.45)
-        found += [(float(rise[lag]), int(lag)) for lag in lags[is_peak] if rise[lag] > max(least, 0.15)]
-    return min((lag for height, lag in found if height > 0.85 * max(found)[0]), default=1)
+    distance = (distances[:, varies] / distances[:, varies].mean(axis=0)).mean(axis=1) + 1e-3
+    # Against the usual distance at shorter lags, in standard errors. A wandering series has about one case a turn.
+    fall = np.log(np.cumsum(distance)[:-1] / lags[:-1] / distance[1:])
+    cases = counts[1:, varies].sum(axis=1)
+    wanders = 1 - np.minimum(distance[0] / distance[1:], 1)
+    is_clear = fall * np.sqrt(cases / (1 + wanders * lags[1:])) > _BY_CHANCE
+    if not is_clear.any():
+        return 1
+    first = lags[1:][is_clear & (distance[1:] <= 1.25 * distance[1:][is_clear].min())][0]
+    # A smooth season fits almost as well a step sooner or later, but not when that is repeated.
+    near = [lag for lag in range(first, round(1.15 * first) + 1) if lag <= len(lags)]
+    turns = np.arange(1, len(lags) // near[-1] + 1)
+    return min(near, key=lambda lag: float(distance[lag * turns - 1].mean()))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xlnn.arrays import Bools, Floats, Ints
-from xlnn.forecasting.rates import LEADS, Pace, Rates, rates_for
+from xlnn.forecasting.rates import LEADS, Rates, rates_for
 
 _OUTLIER = 2.75
 """An error counts as no more than so many standard deviations (Gelper, Fried and Croux 2010)."""
@@ -24,6 +24,14 @@ _TEMPERATURE = 1.5
 """Above 1, rates that are a little less likely keep more of their weight."""
 _LEAST_VARIANCE = 1e-24
 _CELLS_AT_ONCE = 4_000_000
+
+
+class Pace(NamedTuple):
+    season: int
+    is_fast: bool
+    """For steps of a week or less, where a trend is slight and most shocks pass."""
+    patience: int
+    """So many far outliers in a row, on one side, are a change of level."""
 
 
 class Cases(NamedTuple):
@@ -62,7 +70,7 @@ class Smoothed(NamedTuple):
 
 def smooth(values: Floats, pace: Pace, cases: Cases, has_outliers: Bools) -> Smoothed:
     """`values` is (series, steps), each series of a size near 1. `has_outliers` is false where spikes are the rule."""
-    (count, steps), rates = values.shape, rates_for(pace)
+    (count, steps), rates = values.shape, rates_for(pace.season, pace.is_fast)
     starts = np.where(np.isnan(values).all(axis=1), steps, np.isnan(values).argmin(axis=1))
     level, trend, season, alpha, deviation = np.full((5, len(cases.series)), np.nan)
     result = Smoothed(level, trend, season, alpha, deviation, np.full(values.shape, np.nan), np.zeros(count))
@@ -77,7 +85,7 @@ def smooth(values: Floats, pace: Pace, cases: Cases, has_outliers: Bools) -> Smo
         block = order[first : first + at_once]
         # Each series moves to the left edge, since the filter's gains go by a series' age.
         moved = np.array([np.roll(values[one], -starts[one]) for one in block])
-        path = _filter(moved, steps - starts[block], rates, has_outliers[block])
+        path = _filter(moved, steps - starts[block], rates, pace.patience, has_outliers[block])
         result.errors[block] = [
             np.roll(errors, start) for errors, start in zip(path.errors, starts[block], strict=True)
         ]
@@ -125,7 +133,7 @@ def _read(path: _Path, rates: Rates, cases: Cases) -> Iterator[Floats]:
     yield np.sqrt(variance * (1 + lead / cases.origin))
 
 
-def _filter(values: Floats, lengths: Ints, rates: Rates, has_outliers: Bools) -> _Path:
+def _filter(values: Floats, lengths: Ints, rates: Rates, patience: int, has_outliers: Bools) -> _Path:
     """The series start at the first step, and the longest comes first."""
     count, sets, (season, knots) = len(values), len(rates.alpha), rates.shapes.shape
     more = [(), (len(rates.dampings),), (knots,), (), (len(LEADS),), ()]
@@ -137,7 +145,7 @@ def _filter(values: Floats, lengths: Ints, rates: Rates, has_outliers: Bools) ->
     states = np.zeros((count, 2 + knots, sets))
     states[:, 0] = values[:, :1]
     squares, weights = np.full((count, sets), _LEAST_VARIANCE), np.full((count, sets), 1 / sets)
-    (log_spreads, last_side), seen = np.zeros((2, count, sets)), np.zeros((count, 1))
+    (log_spreads, run), seen = np.zeros((2, count, sets)), np.zeros((count, 1))
     outlier = np.where(has_outliers, _OUTLIER, np.inf)[:, None]
     for step in range(lengths[0]):
         live = slice(np.count_nonzero(lengths > step))
@@ -151,11 +159,11 @@ def _filter(values: Floats, lengths: Ints, rates: Rates, has_outliers: Bools) ->
             most = outlier[live] * np.sqrt(squares * spread / np.maximum(seen, 1))
             taken = np.minimum(np.maximum(error, -most), most)
             cost = taken**2 * (1 + np.log(np.maximum(cost / most**2, 1))) + _LEAST_COST * (cost - taken**2)
-            # The second of two far outliers on one side is a change of level.
             side = np.sign(error) * (np.abs(error) > _FAR * most)
-            has_moved = side * last_side[live] > 0
+            run = np.where(is_known, np.where(side * run[live] > 0, run[live] + side, side), run[live])
+            has_moved = np.abs(run) >= patience
             states[:, 0] += error * has_moved
-            taken, last_side = taken * ~has_moved, np.where(is_known, side * ~has_moved, last_side[live])
+            taken, run = taken * ~has_moved, run * ~has_moved
         states += gain * taken[:, None]
         errors[live, step] = np.vecdot(weights, error)
         if step:
@@ -169,8 +177,7 @@ def _filter(values: Floats, lengths: Ints, rates: Rates, has_outliers: Bools) ->
         level[live, step], seasons[live, step] = mean[:, 0], mean[:, 2:]
         trends[live, step] = (states[:, 1] * weights) @ of_trend
         alpha[live, step], seasonal[live] = weights @ rates.alpha, weights @ rates.is_seasonal
-        variances[live, step] = (
-            (squares * weights) @ (rates.echoes + rates.at(step + 1)[1][:, None]) / np.maximum(seen, 1)
-        )
+        spreads = rates.at(step + 1)[1][:, None] + rates.echoes
+        variances[live, step] = (squares * weights) @ spreads / np.maximum(seen, 1)
     errors[np.isnan(values)] = np.nan
     return _Path(level, trends, seasons, alpha, variances, errors, seasonal)

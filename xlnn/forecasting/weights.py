@@ -7,7 +7,7 @@ from xlnn.arrays import Floats, Ints
 
 _PULL = 50.0
 """The usual weights count as much as so many independent errors."""
-_SIMPLE = (0.02, 0.18)
+_SIMPLE = (0.02, 0.08)
 """The usual weights of the last season and of plain exponential smoothing."""
 _MOST_FOR_NETWORKS = 0.9
 _HALF_TRUSTED = 100
