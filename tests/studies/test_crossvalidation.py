@@ -91,6 +91,7 @@ def test_limits_of_rows_and_time():
 def short_is_long(monkeypatch):
     """Makes 200 rows count as a long table, and fits them by a line."""
     train_on = crossvalidation.train_on
+    monkeypatch.setattr(crossvalidation, "_SLOW_ROWS", 100)
     monkeypatch.setattr(crossvalidation, "_ENOUGH_HELD_OUT", 30)
     monkeypatch.setattr(crossvalidation, "_ENOUGH_FOR_THE_CURVE", 10)
     monkeypatch.setattr(

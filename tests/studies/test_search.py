@@ -137,7 +137,7 @@ def test_a_constant_output_has_no_best_network():
 
 
 def test_a_long_table_gets_fewer_runs_unless_they_are_given(monkeypatch):
-    monkeypatch.setattr("xlnn.analysis.studies.search._ROWS_IN_ALL_RUNS", 500)
+    monkeypatch.setattr("xlnn.analysis.studies.search._VALUES_IN_ALL_RUNS", 500)
     short, given = (search(*prepared(wave(), max_hidden=1, **given)) for given in ({}, {"search_runs": 6}))
     assert (short.work.done, given.work.done) == (4, 6)
     assert ["trained 4 times" in " ".join(result.notes) for result in (short, given)] == [True, False]

@@ -27,6 +27,7 @@ from xlnn.training.logistic import logistic_regression
 NETWORK, ON_TRAINING_ROWS = "Neural network", "Network on its training rows"
 
 _FOLDS = 5
+_SLOW_ROWS = 2_000
 _CURVE_SHARES = (0.5, 0.25, 0.125)
 _CURVE_SPLITS = 5
 _FEWEST_CURVE_ROWS = 5
@@ -75,7 +76,7 @@ def crossvalidate(dataset: Dataset, settings: Settings, progress: Progress = qui
         notes.append(f"Each split holds out whole groups, by {dataset.group}.")
     folds = _possible_folds(rows, settings)
     count, scheme = _scheme(folds, settings)
-    is_slow = settings.method == "automatic" and settings.effort != "quick"
+    is_slow = settings.method == "automatic" and settings.effort != "quick" and len(rows) > _SLOW_ROWS
     may_shorten = is_slow and settings.resampling == "k_fold" and settings.folds is None
     plan = _plan(rows, count, may_shorten, settings)
     seeded = replace(settings, folds=folds, seed=seed_of(settings), start_from=None)

@@ -31,7 +31,7 @@ from xlnn.settings.kinds import Layers
 from xlnn.settings.studies import OF_THE_AUTOMATIC_MODEL
 
 MOST_ARCHITECTURES = 100
-_RUNS, _FEWEST_RUNS, _ROWS_IN_ALL_RUNS = 15, 3, 90_000
+_RUNS, _FEWEST_RUNS, _VALUES_IN_ALL_RUNS = 15, 3, 90_000
 
 CARRIED = tuple(
     name
@@ -75,11 +75,12 @@ def search(dataset: Dataset, settings: Settings, progress: Progress = quiet) -> 
     loss, notes = pooled_loss(dataset)
     kind, notes, settings = settings.search, start_notes(settings) + notes, manual_settings(settings)
     carried = {name: getattr(settings, name) for name in CARRIED if name in settings.given}
-    affordable = min(max(_ROWS_IN_ALL_RUNS // len(dataset.parts["training"]), _FEWEST_RUNS), _RUNS)
+    values = len(dataset.parts["training"]) * len(dataset.targets)
+    affordable = min(max(_VALUES_IN_ALL_RUNS // values, _FEWEST_RUNS), _RUNS)
     runs, ranked_by = settings.search_runs or affordable, f"Validation {loss.name}"
     if runs < _RUNS and not settings.search_runs and kind != "architectures":
         notes.append(
-            f"To save time on so long a table, each network was trained {runs} times, on all the training rows. For a "
+            f"To save time on so large a table, each network was trained {runs} times, on all the training rows. For a "
             f"steadier ranking, set search_runs to {_RUNS}."
         )
     if kind == "hidden_neurons":

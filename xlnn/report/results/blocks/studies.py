@@ -47,5 +47,6 @@ def table_of(
 def chart_grid(charts: Sequence[Chart], wanted: int) -> list[Block]:
     """Small charts, three in a row. They are the first of `wanted`."""
     blocks: list[Block] = [Charts(charts[start : start + 3], 12) for start in range(0, len(charts), 3)]
-    rest = Text(f"These are the first {len(charts):,} of {wanted:,} charts. Python has the figures of all.", "note")
-    return blocks + [rest] * (len(charts) < wanted)
+    if len(charts) < wanted:
+        blocks.append(Text(f"These are the first {len(charts):,} of {wanted:,} charts. Python has them all.", "note"))
+    return blocks
