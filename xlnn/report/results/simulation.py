@@ -84,10 +84,9 @@ def simulation_sheet(simulation: Simulation, settings: Settings, earlier: Earlie
         Text(_method(simulation, settings), "note"),
         _closeness_table(simulation.closeness, simulation.inputs),
     ]
-    blocks = [*page.blocks, _extremes_table(simulation, columns)]
-    blocks.append(Fold("How the synthetic rows were made", made))
-    details = [*(table for table in totals if table.columns), rows]
-    return Sheet(name, "Simulation", blocks, page.chart_data, details=details)
+    details: list[Block] = [_extremes_table(simulation, columns), Fold("How the synthetic rows were made", made)]
+    details += [*(table for table in totals if table.columns), rows]
+    return Sheet(name, "Simulation", page.blocks, page.chart_data, details=details)
 
 
 def simulation_summary(simulation: Simulation) -> list[str]:
