@@ -26,7 +26,7 @@ def test_the_function_spills_what_the_command_gives(calc, monkeypatch, path, tmp
 
 
 def test_the_buttons_say_what_the_commands_say(calc, path, tmp_path):
-    jobs = {"explain": "A7", "optimize": "A5", "compare": "A5"}
+    jobs = {"explain": "A9", "optimize": "A5", "compare": "A5"}
     said = {job: xlnn.run_job(job, path, tmp_path / f"{job}.xlsx").summary[0] for job in jobs}
     book = open_book(calc, path)
     for job, cell in jobs.items():
