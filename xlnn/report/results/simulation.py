@@ -100,7 +100,10 @@ def simulation_summary(simulation: Simulation) -> list[str]:
         pairs = zip(simulation.targets, simulation.outcomes.T, strict=True)
         sentences = [f"{cases}, {target.name} {_expected(x, spelling(target))}." for target, x in pairs]
     if simulation.computed and (numbers := simulation.computed[-1].numbers) is not None:
-        sentences.append(f"The expression {_expected(numbers, in_words)}.")
+        sentence = f"The expression {_expected(numbers, in_words)}."
+        if (known := int(np.isfinite(simulation.computed[0].result.numbers).sum())) < len(numbers):
+            sentence += f" It gives a number only in {counted(known, 'row')}."
+        sentences.append(sentence)
     return sentences
 
 
