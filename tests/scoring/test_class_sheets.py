@@ -168,7 +168,7 @@ def test_with_a_rare_class_the_verdict_says_what_is_found(names):
     rare = fitted.dataset.classes.position(names[1])
     top = np.argsort(-probabilities[:, rare])[: len(actual) // 10]
     found = np.sum(actual[top] == rare) / np.sum(actual == rare)
-    assert sheet.blocks[0].text.endswith(f'highest hold {found:.0%} of those whose Left is "{names[1]}".')
+    assert sheet.blocks[0].text.endswith(f'{found:.0%} of the {np.sum(actual == rare)} whose Left is "{names[1]}".')
     assert "Accuracy says little here" in verdict
     assert "type a lower cut-off" in verdict
 

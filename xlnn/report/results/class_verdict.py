@@ -42,10 +42,11 @@ def what_it_finds(fitted: Fitted, classes: Classes, judged: str) -> list[str]:
         return [headline, *_by_class(fitted, classes, judged, counts)]
     if len(shares) == 2:
         at = 1 - commonest
-        curve = roc(classes.likeliest(part.y) == at, classes.probabilities(predicted)[:, at], part.weight)
+        has_it = classes.likeliest(part.y) == at
+        curve = roc(has_it, classes.probabilities(predicted)[:, at], part.weight)
         headline = (
             f"On the {rows}, the {_TOP:.0%} that the model ranks highest hold "
-            f"{np.interp(_TOP, curve['Share of rows'], curve['Found']):.0%} of those whose {output} is "
+            f"{np.interp(_TOP, curve['Share of rows'], curve['Found']):.0%} of the {has_it.sum():,} whose {output} is "
             f"{quoted(classes.names[at])}."
         )
     else:
@@ -71,7 +72,7 @@ def _by_class(fitted: Fitted, classes: Classes, judged: str, counts: Floats) -> 
     if given:
         sentences = [
             f"At a cut-off of 50%, it finds {found / present[at]:.0%} of the {counted(rows, 'row')} of {names[at]}, "
-            f"and is right about {found / given:.0%} of the rows that it calls so."
+            f"and when it says {names[at]} it is right {found / given:.0%} of the time."
         ]
     else:
         sentences = [f"At a cut-off of 50%, it calls no row {names[at]}."]

@@ -31,7 +31,10 @@ def verdict(fitted: Fitted, at: int, scores: ByRival, judged: str, coverage: flo
     if classes:
         sentences = _of_classes(fitted, classes, scores, judged)
     elif guess["rmse"] == 0:
-        unchanging = f"{target} never changes, so there is nothing to learn. Check that it is the right column."
+        unchanging = (
+            f"{target} never changes, so there is nothing to learn. Check that it is the right column. If an empty "
+            "cell there means 0, type the 0."
+        )
         return [_headline(target, network, judged), unchanging]
     else:
         sentences = _of_an_amount(fitted, target, scores, judged)
