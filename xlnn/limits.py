@@ -19,6 +19,10 @@ CODED_CELLS = 500_000_000
 WEIGHTS = 5_000_000
 LEVENBERG_MARQUARDT_WEIGHTS = 5_000
 STUDY_FITS = 100_000
+STEPS_AHEAD = 1_000
+SERIES_STEPS = 5_000_000
+"""Past and future, of all the series of a forecast together."""
+FORECASTS = 500_000
 UNPACKED_BYTES = 4 * 2**30
 PART_BYTES = 64 * 2**20
 """Of a part of a workbook that is held whole, such as its styles. Cells are not."""

@@ -163,7 +163,10 @@ def changed(frame, row, column, value):
         (series([pd.Timestamp(2025, month.month, month.year % 100) for month in MONTHS]), "the 24th of January"),
         (series(pd.to_datetime(np.cumsum(amounts(40) % 9 * 3 + 1).round(), unit="D")), "set time_step"),
         (pd.DataFrame({"Month": MONTHS.month, "Stock": amounts(36) // 2, "Sales": amounts(36)}), "add a column Year"),
-        (pd.DataFrame({"Item": ["a", "b"], "Jan-24": [3, 4], "Feb-24": [5, 6], "Sales": [8, 10]}), "Transpose"),
+        (
+            pd.DataFrame({"Year": MONTHS.year + (MONTHS.month > 6), "Month": MONTHS.strftime("%b"), "Sales": 1}),
+            "Year holds financial years: a new one starts in row 7",
+        ),
         (series(MONTHS[:2]), "at least 3 past values"),
         (series(MONTHS[:1].repeat(5)), "the same in every row"),
         (series(MONTHS).assign(Sales="high"), "Forecast needs amounts"),
@@ -261,7 +264,7 @@ def test_a_driver_is_never_filled_in():
     assert "in Nov 2023 for South, which has no row" in refusal(frame.drop(70))
     assert "set horizon to 3" in refusal(frame, horizon=4)
     assert '"maybe", which no past row has' in refusal(changed(frame, 70, "Deal", "maybe"))
-    assert "the plan has 50." in history(changed(frame, 70, "Price", 50)).notes[-1]
+    assert "the plan has 50." in history(changed(frame, 70, "Price", 50)).warnings[0]
 
 
 @pytest.mark.parametrize("mark", [1, "Easter"])
@@ -271,12 +274,69 @@ def test_a_column_that_is_filled_only_where_it_applies(mark):
     assert "a blank cell is taken to mean none" in found.notes[-1]
 
 
-def test_zeros_in_place_of_months_to_come_get_a_warning():
-    frame = series(MONTHS)
-    assert (
-        "The last 4 months have an output of 0"
-        in history(frame.assign(Sales=frame.Sales * (frame.index < 32))).warnings[0]
+def test_a_discount_that_is_mostly_blank_is_zero_there():
+    discounts = np.select([MONTHS.month == 4, MONTHS.month == 8], [0.1, 0.25], np.nan)
+    found = history(planned(series(MONTHS, Discount=discounts)))
+    np.testing.assert_array_equal(found.series.drivers[0].values[0], np.nan_to_num(discounts))
+    begun_late = np.where(MONTHS.year == 2023, amounts(36) % 7 + 1, np.nan)
+    np.testing.assert_array_equal(
+        history(planned(series(MONTHS, Ads=begun_late))).series.drivers[0].values[0], begun_late
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "formula"),
+    [
+        ("Revenue", lambda sales: 4.5 * sales),
+        ("Last month", lambda sales: sales.groupby(sales.index // 36).shift()),
+        ("Variance", lambda sales: sales - 80 - sales.index % 36),
+        ("YoY %", lambda sales: sales / sales.groupby(sales.index // 36).shift(12) - 1),
+    ],
+)
+def test_a_formula_on_the_empty_output_is_no_plan(name, formula):
+    frame = planned(stores())
+    found = history(frame.assign(**{name: formula(frame.Sales.fillna(0))}), inputs=f"When,Store,Price,Deal,{name}")
+    assert found.drivers == ("Price", "Deal")
+    assert f"worked out from the empty output: {name}." in found.warnings[0]
+
+
+def test_a_plan_of_zero_or_of_a_usual_change_is_a_plan():
+    frame = planned(series(MONTHS, Ads=np.resize([5, 0, 9, 7], 36) * (np.arange(36) < 33)))
+    assert history(frame.assign(**{"Price change": frame.Price.diff()})).drivers == (
+        "Ads",
+        "Price",
+        "Deal",
+        "Price change",
+    )
+
+
+@pytest.mark.parametrize("steps", [1, 4])
+def test_zeros_in_place_of_months_to_come_are_gaps(steps):
+    frame = planned(stores(), steps)
+    found = history(frame.fillna(0))
+    np.testing.assert_array_equal(found.series.values, history(frame).series.values)
+    assert (found.grid.horizon, found.drivers) == (steps, ("Price", "Deal"))
+    assert "taken as still to come" in found.warnings[0]
+    assert history(frame.fillna(0), missing_codes="none").grid.past == 36
+
+
+@pytest.mark.parametrize("values", [[3, 1, 4, 2, 0], [30, 0, 40, 20, 0, 0]])
+def test_zeros_that_are_no_surprise_are_real(values):
+    assert history(pd.DataFrame({"When": MONTHS[: len(values)], "Sales": values})).series.values.tolist() == [values]
+
+
+def test_years_or_months_may_stand_across():
+    frame = series(MONTHS, Year=MONTHS.year, Month=MONTHS.strftime("%b"))[:-2]
+    years_down = frame.pivot_table("Sales", "Year", "Month", sort=False)
+    for table in years_down, years_down.T:
+        found = history(table.reset_index())
+        np.testing.assert_array_equal(found.series.values, [frame.Sales])
+        assert ahead(found) == ["2023-11-01", "2023-12-01"]
+
+
+def test_a_column_for_each_month_as_a_driver_is_no_time():
+    frame = series(MONTHS).join(pd.get_dummies(MONTHS.strftime("%b"), dtype=int))
+    np.testing.assert_array_equal(history(frame).series.values, [frame.Sales])
 
 
 def test_too_large_a_grid_is_refused():

@@ -1,5 +1,6 @@
 """Forecast through the command and Python, and its sheet."""
 
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -7,11 +8,14 @@ import openpyxl
 import pandas as pd
 import pytest
 from support.books import broken_rules, parts
+from support.engines import lambda_results
 from support.tools import convert, schema_errors
 
 import xlnn as library
 from xlnn.hosts.file import FileHost
 from xlnn.jobs import examples
+from xlnn.jobs.workspace.provenance import of_table
+from xlnn.reading.table import frame_table
 
 SALES = Path(examples.__file__).with_name("example_data") / "sales.csv"
 NUMBERS = ["Prediction: Tubs sold", "Lower 90%", "Upper 90%"]
@@ -149,6 +153,39 @@ def test_a_quarter_is_a_time_and_keeps_its_name(xlnn):
     assert as_levels.model.coding.inputs[0].levels == tuple(quarters)
 
 
-def test_quarters_may_head_columns(xlnn):
-    Path("wide.csv").write_text("Shop,2024 Q1,2024 Q2\na,1,2\nb,3,5\nc,4,4\n")
-    assert "paste it with Transpose" in xlnn("forecast", "wide.csv", status=2)
+def test_formulas_and_exports_refuse_a_quarter_for_a_time(tmp_path):
+    quarters = pd.period_range("2015Q1", periods=24, freq="Q").strftime("%Y Q%q")
+    frame = pd.DataFrame({"Period": quarters, "Sales": np.arange(24.0)})
+    fit = library.fit(frame, "Sales", time="Period", effort="quick")
+    expected = pytest.approx(fit.predict(frame).iloc[0])
+    for found in lambda_results(fit.model, [["2015 Q1"], ["2015-01-01"]], tmp_path).values():
+        assert found == [["#N/A"], [expected]]
+    with pytest.warns(library.Notice):
+        fit.export("python", tmp_path / "model.py")
+    with pytest.raises(ValueError, match="'2015 Q1' is not a date"):
+        runpy.run_path(tmp_path / "model.py")["predict"](["2015 Q1"])
+
+
+@pytest.mark.parametrize("heading", [lambda month: f"{month:%b-%y}", lambda month: f"{month:%YM%m}", pd.Timestamp])
+def test_months_may_head_the_columns(xlnn, sales, heading):
+    past = sales.dropna(subset="Tubs sold")[["Month", "Shop", "Tubs sold"]]
+    wide = past.pivot_table("Tubs sold", "Shop", "Month").rename(columns=heading)
+    wide.to_excel("wide.xlsx")
+    expected = library.forecast(past, "Tubs sold", effort="quick").table
+    found = xlnn("forecast", "wide.xlsx", "--effort", "quick")
+    assert [list(row.values()) for row in found["forecast"]] == expected.astype({"Month": str}).to_numpy().tolist()
+    assert "ignored" not in " ".join(found["notes"])
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [("a,1,2,3\nb,3,tbd,4\nc,1,1,1", 'C3 holds "tbd"'), ("a,1,2,3\nb,3,5,4\na,7,8,9", "A2 and A4, for Jan 2024")],
+)
+def test_with_months_across_a_message_names_the_cell(xlnn, lines, words):
+    Path("wide.csv").write_text(f"Shop,Jan-24,Feb-24,Mar-24\n{lines}\n")
+    assert words in xlnn("forecast", "wide.csv", status=2)
+
+
+def test_another_planned_promotion_puts_the_forecast_out_of_date(sales):
+    other = sales.assign(Promotion=sales.Promotion.mask(sales["Tubs sold"].isna(), sales.Promotion[0]))
+    assert of_table(frame_table(other), ()) != of_table(frame_table(sales), ())

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from xlnn import limits
 from xlnn.addin.models import Recent
 from xlnn.addin.signatures import ERROR_MARK
 from xlnn.arrays import Floats, Objects
@@ -19,7 +20,6 @@ from xlnn.reading.cells import GAPS, Holds, glance, type_cells
 from xlnn.reading.table import DataTable
 from xlnn.report.render.cells_xml import DAYS_FROM_1900_TO_1904
 from xlnn.settings import Settings, choose
-from xlnn.settings.forecast import MOST_AHEAD
 
 Rows = list[list[object]]
 
@@ -72,13 +72,13 @@ def _forecasts(wanted: Objects, known: Objects, settings: Settings, date1904: bo
     times = column_times(column, np.arange(len(cells))).values[len(known) :]
     history = read_history(DataTable(_HEADINGS, (cells[: len(known)], known[:, 1]), written=_HEADINGS), settings)
     grid, series = history.grid, history.series
-    steps = int(grid.starts[0]) + np.arange(grid.past + MOST_AHEAD)
+    steps = int(grid.starts[0]) + np.arange(grid.past + limits.STEPS_AHEAD)
     ahead = np.round(np.interp(times, grid.timeline.times(steps), steps - steps[grid.past - 1], np.nan, np.nan), 5)
     ahead[ahead < 0] = np.nan
     horizon = int(np.ceil(np.nanmax(ahead, initial=1)))
     if len(wanted) == 1:
         # The cells of a formula that is filled down share one forecast.
-        horizon = min(MOST_AHEAD, grid.timeline.usual_horizon * -(-horizon // grid.timeline.usual_horizon))
+        horizon = min(limits.STEPS_AHEAD, grid.timeline.usual_horizon * -(-horizon // grid.timeline.usual_horizon))
     series = replace(series, horizon=horizon, days=grid.timeline.days(steps[: grid.past + horizon]))
     key = hashlib.sha256(pickle.dumps(series)).digest()
     if (path := _predictions.get(key)) is None:

@@ -20,6 +20,7 @@ Columns = dict[str, NDArray[Any]]
 _ALIKE = 0.03
 """Errors that differ by a smaller share are called the same."""
 _FEW_CASES = 12
+_IN_A_YEAR = {"quarter": 4, "month": 12, "week": 52}
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,8 @@ class Outlook:
             "about the same as" if abs(change) < 0.005 else f"{abs(change):.0%} {'more' if change > 0 else 'less'} than"
         )
         back = grid.past - start
-        then = f"in the last {ahead}" if back == grid.horizon else f"{counted(back, grid.timeline.unit)} earlier"
+        span = "a year" if back == _IN_A_YEAR.get(grid.timeline.unit) else counted(back, grid.timeline.unit)
+        then = f"in the last {ahead}" if back == grid.horizon else f"{span} earlier"
         return f"{text}. That is {size} {then}."
 
     @property

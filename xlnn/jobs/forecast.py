@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from xlnn.forecasting.from_table.across import time_headings
 from xlnn.forecasting.outlook import Columns, forecast_table
 from xlnn.hosts.host import Host
 from xlnn.jobs import Outcome
@@ -18,7 +19,8 @@ def forecast(host: Host, given: Mapping[str, object], imported: Imported | None 
     work = Workspace(host, given, imported, setting_up=imported is not None)
     host.progress(0, "Reading the table")
     outlook = forecast_table(work.table, work.settings, stage(host.progress, 0.05, 0.95))
-    notes = [*outlook.history.notes, *work.table_notes]
+    has_roles = not time_headings(work.table, work.settings)
+    notes = [*outlook.history.notes, *(work.table_notes if has_roles else work.source_notes)]
     sheets = [forecast_sheet(outlook, notes, work.model_name)]
     if not work.choices.has_sheet or (imported and imported.is_new):
         sheets.append(work.setup_sheet())

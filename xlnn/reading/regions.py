@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from xlnn.arrays import Bools, Ints, Objects
 from xlnn.reading.cells import VALUES, Holds, glance
+from xlnn.reading.dates import readings
 from xlnn.reading.labels import cell_text, heading_key
 
 _ROWS_LOOKED_AT = 60
@@ -123,6 +124,8 @@ class Finder:
         data = wide & (over_numbers == 0) & values.any(axis=1)
         settled = np.flatnonzero(data[:-2] & data[1:-1] & data[2:])
         start = int(wide.argmax())
+        if values[start + 1 : start + 2].any() and self._has_dates_along(first[start:], _spread(columns)):
+            return Region(int(rows[start]), rows[start + 1 :], columns)
         merits = {}
         for line in range(max(start + 1, settled[0]) if len(settled) else len(first)):
             keys = self.keys(first[line], columns)
@@ -152,6 +155,13 @@ class Finder:
         numbers = list(map(int, texts))
         steps = set(np.diff(numbers).tolist())
         return (numbers[0] == 0 and steps == {1}) or (1800 <= numbers[0] <= 2100 and steps in ({1}, {-1}, {5}, {10}))
+
+    def _has_dates_along(self, rows: Ints, columns: Ints) -> bool:
+        """Whether the first row has dates, such as Jan-24, over columns that have none."""
+        dated = [column for column in columns if readings(cell_text(self.cells[rows[0], column]))]
+        return len(dated) >= 3 and not any(
+            readings(cell_text(cell)) for cell in self.cells[np.ix_(rows[1:], dated)].flat
+        )
 
     def _end(self, region: Region) -> int:
         """How many of the rows belong to the table: after an empty row, another table or a note may start."""

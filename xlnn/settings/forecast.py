@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
+from xlnn import limits
 from xlnn.settings.declare import Group
 from xlnn.settings.kinds import Choice, Whole
 
 forecast = Group("Forecast")
-
-MOST_AHEAD = 1000
 
 
 @dataclass(frozen=True)
@@ -15,7 +14,7 @@ class ForecastSettings:
     horizon: int | None = forecast(
         "Steps to forecast",
         None,
-        Whole(1, MOST_AHEAD),
+        Whole(1, limits.STEPS_AHEAD),
         "How many months, days or other steps to forecast. Blank: as far as the rows with an empty output go, or else "
         "about a season.",
     )

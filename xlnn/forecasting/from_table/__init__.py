@@ -7,17 +7,24 @@ import numpy as np
 from xlnn.arrays import Floats
 from xlnn.data.names import spelled
 from xlnn.data.roles import assign_roles
+from xlnn.forecasting.from_table.across import time_headings, with_times_down
 from xlnn.forecasting.from_table.drivers import Drivers, read_drivers
 from xlnn.forecasting.from_table.grid import Grid
 from xlnn.forecasting.from_table.keys import Keys, check_repeats, find_keys, series_names
-from xlnn.forecasting.from_table.outputs import has_output, only_amount, read_outputs, with_a_time, with_gap_codes
+from xlnn.forecasting.from_table.outputs import (
+    has_output,
+    only_amount,
+    read_outputs,
+    with_a_time,
+    with_gap_codes,
+    without_zeros_to_come,
+)
 from xlnn.forecasting.from_table.placing import gap_notes, past_values, place_rows
 from xlnn.forecasting.from_table.steps import in_part_steps, timeline_of
 from xlnn.forecasting.from_table.times import calendar_part, read_times
 from xlnn.forecasting.series import Driver, Series
 from xlnn.problems import Problem, Problems
 from xlnn.reading.footers import left_out_notes
-from xlnn.reading.labels import counted, listed
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
@@ -41,11 +48,16 @@ class History:
 def read_history(table: DataTable, settings: Settings) -> History:
     if not len(table):
         raise Problem("The table has no rows under its headings. Add a row for each time.", table.area)
+    rows = np.setdiff1d(np.arange(len(table)), np.concatenate([[], *table.not_records.values()]).astype(np.intp))
+    notes = [*table.notes, *left_out_notes(table.not_records)]
+    warnings: list[str] = []
+    if across := time_headings(table, settings):
+        table, settings = with_times_down(table, settings, across, rows)
+        rows, notes = np.arange(len(table)), [*notes, *table.notes]
     with Problems() as problems:
         settings = spelled(table, settings, problems)
         roles = assign_roles(table, settings, problems)
-    rows = np.setdiff1d(np.arange(len(table)), np.concatenate([[], *table.not_records.values()]).astype(np.intp))
-    notes = [*table.notes, *left_out_notes(table.not_records), *roles.notes]
+    notes += roles.notes
     times = read_times(table, roles, settings, rows, notes)
     targets = settings.target or only_amount(table, roles, times, notes)
     roles = replace(roles, role=roles.role | dict.fromkeys(targets, "output"), of_text=set())
@@ -59,6 +71,8 @@ def read_history(table: DataTable, settings: Settings) -> History:
         notes.append(f"Left out, because next to no other rows are for that weekday or time of day: {closed}.")
     rows, y = rows[is_open], y[is_open]
     steps = timeline.steps(times.values[rows])
+    if settings.finds_codes:
+        y = without_zeros_to_come(y, steps, timeline, warnings)
     keys = find_keys(table, roles, settings, times, rows, steps, notes)
     if settings.same_time == "refuse":
         check_repeats(times, timeline, keys, rows, steps, y, notes)
@@ -71,24 +85,19 @@ def read_history(table: DataTable, settings: Settings) -> History:
     used = {*keys.labels, roles.the("group"), *(column.name for column in times.columns)}
     names = [name for name in roles.inputs if name not in used and not calendar_part(name)]
     columns = [(table.column(name, settings), roles.holds_levels(name)) for name in names]
-    drivers = read_drivers([pair for pair in columns if pair[0].kind != "date"], grid, settings.dash)
+    drivers = read_drivers([pair for pair in columns if pair[0].kind != "date"], grid, values, settings.dash)
     notes += [*drivers.notes, *gap_notes(grid, values[0], settings)]
     if weight := roles.the("weight"):
         notes.append(f"The weight {weight} has no effect on a forecast.")
-    return _history(grid, values, drivers, keys, times.heading, targets, settings.season, notes)
+    series, grid, labels = _series(grid, values, drivers, keys, targets, settings.season)
+    warnings += drivers.warnings
+    return History(series, grid, times.heading, targets, labels, tuple(drivers.used), warnings, notes)
 
 
-def _history(
-    grid: Grid,
-    outputs: list[Floats],
-    drivers: Drivers,
-    keys: Keys,
-    time: str,
-    targets: tuple[str, ...],
-    season: int | None,
-    notes: list[str],
-) -> History:
-    """With a series for each output of each of the grid's series, but for those that have no value."""
+def _series(
+    grid: Grid, outputs: list[Floats], drivers: Drivers, keys: Keys, targets: tuple[str, ...], season: int | None
+) -> tuple[Series, Grid, dict[str, list[str]]]:
+    """One for each output of each of the grid's series, but for those that have no value. With its grid and labels."""
     values = np.concatenate(outputs)
     kept = np.flatnonzero(~np.isnan(values).all(axis=1))
     output_of, series_of = np.divmod(kept, len(grid.names))
@@ -100,22 +109,4 @@ def _history(
     )
     used = tuple(Driver(driver.values[series_of], driver.is_category) for driver in drivers.used.values())
     days = grid.timeline.days(grid.starts.max() + np.arange(grid.past + grid.horizon))
-    series = Series(values[kept], grid.horizon, days, used, season)
-    return History(series, grid, time, targets, labels, tuple(drivers.used), _warnings(series, grid, drivers), notes)
-
-
-def _warnings(series: Series, grid: Grid, drivers: Drivers) -> list[str]:
-    warnings = []
-    if names := drivers.unplanned:
-        warnings.append(
-            f"Not used, for lack of future values: {listed(names, 10)}. To use a driver, add a row for each "
-            f"{grid.timeline.unit} ahead, with its planned value and an empty output."
-        )
-    is_zero = (np.nan_to_num(series.values) == 0).all(axis=0)
-    zeros = int(is_zero[::-1].argmin())
-    if zeros > 1 and zeros == is_zero.sum():
-        warnings.append(
-            f"The last {counted(zeros, grid.timeline.unit)} have an output of 0, and no earlier one has. They are "
-            "taken as real. If they are still to come, empty those cells."
-        )
-    return warnings
+    return Series(values[kept], grid.horizon, days, used, season), grid, labels

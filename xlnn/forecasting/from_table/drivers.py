@@ -1,5 +1,6 @@
 """The inputs that are known ahead, such as a planned price. No future value is ever made up."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -10,57 +11,88 @@ from xlnn.forecasting.from_table.keys import labelled
 from xlnn.forecasting.series import Driver
 from xlnn.problems import Problem, Problems
 from xlnn.reading.column import DataColumn
-from xlnn.reading.labels import counted, in_words, listed, quoted
+from xlnn.reading.labels import counted, heading_words, in_words, listed, quoted
 
-_OFTEN_BLANK = 0.3
+_OFTEN_BLANK, _MOSTLY_BLANK = 0.3, 0.5
+_COMPARISON = re.compile(r"\b(var|variance|growth|change|diff|difference|delta|gap|vs|yo ?y|mo ?m|profit|margin)\b")
 
 
 class Drivers(NamedTuple):
     used: dict[str, Driver]
-    unplanned: list[str]
-    """Those that change over time, and have no future value."""
+    warnings: list[str]
     notes: list[str]
 
 
-def read_drivers(columns: list[tuple[DataColumn, bool]], grid: PlacedRows, dash: str) -> Drivers:
-    """Each column comes with whether it holds labels."""
-    drivers = Drivers({}, [], [])
+def read_drivers(columns: list[tuple[DataColumn, bool]], grid: PlacedRows, outputs: list[Floats], dash: str) -> Drivers:
+    """Each column comes with whether it holds labels. Each output is (series, past)."""
+    drivers, unplanned, results = Drivers({}, [], []), [], []
     is_future = (grid.columns >= grid.past) & grid.wanted[grid.series]
     with Problems() as problems:
         for column, is_category in columns:
             blank = column.gaps(dash, is_category)[grid.rows]
             is_mark = _is_mark(column, is_category, grid, dash)
-            if is_category or is_mark:
+            amounts = column.amounts(dash)[grid.rows]
+            has_levels = is_category or (is_mark and len(np.unique(amounts[~blank])) == 1)
+            if has_levels:
                 codes = labelled(column, grid.rows)[1].astype(float)
                 values = grid.gathered(np.where(blank & (not is_mark), np.nan, codes), "last")
             else:
-                values = grid.gathered(column.amounts(dash)[grid.rows], "average")
+                values = grid.gathered(np.where(blank & is_mark, 0, amounts), "average")
             if not (np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)).any():
                 continue  # it describes a series, as a store's region does
             if not (is_future & (~blank | is_mark)).any():
-                drivers.unplanned.append(column.name)
+                unplanned.append(column.name)
+                continue
+            if not has_levels and _is_a_result(column.name, values, outputs, grid):
+                results.append(column.name)
                 continue
             with problems.noting():
                 _check_cells(column, is_category, grid, dash)
                 _check_planned(column, values, grid)
-                if is_category or is_mark:
+                if has_levels:
                     _check_levels(column, values, grid)
                 else:
-                    drivers.notes.extend(_range_notes(column.name, values, grid))
+                    drivers.warnings.extend(_range_warnings(column.name, values, grid))
                 if is_mark:
                     drivers.notes.append(f"{column.name} is often blank, so a blank cell is taken to mean none.")
                 values[~grid.wanted, grid.past :] = 0
-                drivers.used[column.name] = Driver(values, is_category or is_mark)
+                drivers.used[column.name] = Driver(values, has_levels)
+    if unplanned:
+        drivers.warnings.append(
+            f"Not used, for lack of future values: {listed(unplanned, 10)}. To use a driver, add a row for each "
+            f"{grid.timeline.unit} ahead, with its planned value and an empty output."
+        )
+    if results:
+        drivers.warnings.append(
+            f"Not used, because the future values seem to be worked out from the empty output: {listed(results, 10)}. "
+            "For a real plan, type 0.001 in place of 0, and keep words such as growth or variance out of the heading."
+        )
     return drivers
 
 
 def _is_mark(column: DataColumn, is_category: bool, grid: PlacedRows, dash: str) -> bool:
-    """Whether it is filled in only where it applies, as with a holiday's name or a 1 for a promotion."""
-    past = grid.rows[grid.columns < grid.past]
+    """Whether it is filled in only where it applies, as with a holiday's name, a 1 for a promotion, or a discount."""
+    in_the_past = grid.columns < grid.past
+    past, steps = grid.rows[in_the_past], grid.columns[in_the_past]
     blank = column.gaps(dash, is_category)[past]
-    return bool(
-        blank.mean() >= _OFTEN_BLANK and (is_category or len(np.unique(column.amounts(dash)[past[~blank]])) == 1)
-    )
+    amounts = np.unique(column.amounts(dash)[past[~blank]])
+    if is_category or len(amounts) == 1:
+        return bool(blank.mean() >= _OFTEN_BLANK)
+    # A column that was begun late is unknown before that, and one that has a 0 has no need of a blank for it.
+    return bool(len(amounts) and amounts.all() and blank[steps >= steps[~blank].min()].mean() >= _MOSTLY_BLANK)
+
+
+def _is_a_result(name: str, values: Floats, outputs: list[Floats], grid: PlacedRows) -> bool:
+    """Whether its future values are what a formula makes of an empty output, as with a revenue or a growth.
+
+    The first step is left aside, because last month's sales are still right there.
+    """
+    past = np.where(np.nan_to_num(outputs).any(axis=0), values[:, : grid.past], np.nan)[grid.wanted]
+    plan = values[grid.wanted, grid.past + min(1, grid.horizon - 1) :]
+    if (plan == 0).all() and not (past == 0).any() and len(np.unique(past[~np.isnan(past)])) > 2:
+        return True
+    is_outside = (plan < np.fmin.reduce(past, axis=1)[:, None]) | (plan > np.fmax.reduce(past, axis=1)[:, None])
+    return bool(_COMPARISON.search(heading_words(name)) and is_outside.mean() > 0.5)
 
 
 def _check_cells(column: DataColumn, is_category: bool, grid: PlacedRows, dash: str) -> None:
@@ -97,7 +129,7 @@ def _check_levels(column: DataColumn, values: Floats, grid: PlacedRows) -> None:
         )
 
 
-def _range_notes(name: str, values: Floats, grid: PlacedRows) -> list[str]:
+def _range_warnings(name: str, values: Floats, grid: PlacedRows) -> list[str]:
     past, plan = values[:, : grid.past], values[grid.wanted, grid.past :]
     if np.isnan(past).all():
         raise Problem(f"{name} has planned values but no past ones, so its effect is unknown. Make it ignored.")
@@ -108,5 +140,6 @@ def _range_notes(name: str, values: Floats, grid: PlacedRows) -> list[str]:
         return []
     return [
         f"{name} has been between {in_words(low)} and {in_words(high)}, and the plan has "
-        f"{listed(map(in_words, far[:3].tolist()), 3, len(far))}. The effect of that is a guess."
+        f"{listed(map(in_words, far[:3].tolist()), 3, len(far))}. The effect of that is a guess. "
+        f"If {name} is worked out from the output, make it ignored."
     ]

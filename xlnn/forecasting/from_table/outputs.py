@@ -9,11 +9,14 @@ from xlnn.data.prepare import read_variables
 from xlnn.data.roles import Roles
 from xlnn.forecasting.from_table.times import Times, calendar_part
 from xlnn.forecasting.series import LEAST_VALUES
+from xlnn.forecasting.timeline import Timeline
 from xlnn.problems import Problem, Problems
 from xlnn.reading.gap_codes import find_gap_codes
 from xlnn.reading.labels import cell_text, listed
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
+
+_FEW = 10
 
 
 def only_amount(table: DataTable, roles: Roles, times: Times, notes: list[str]) -> tuple[str, ...]:
@@ -44,6 +47,23 @@ def read_outputs(table: DataTable, roles: Roles, settings: Settings, targets: tu
             raise Problem(f"Forecast needs amounts, and {name} holds {held}. Choose another output.", column.at(0))
     with Problems() as problems:
         return read_variables(table, replace(settings, missing="fill"), roles, targets, rows, problems)[1]
+
+
+def without_zeros_to_come(y: Floats, steps: Ints, timeline: Timeline, warnings: list[str]) -> Floats:
+    """A formula such as SUMIFS gives 0 for the months to come. Where no earlier step has only zeros, they are gaps."""
+    known = has_output(y)
+    distinct, positions = np.unique(steps[known], return_inverse=True)
+    totals = np.bincount(positions, np.nansum(np.abs(y[known]), axis=1))
+    past = int(np.count_nonzero(totals))
+    zeros = len(totals) - past
+    # One 0 is no surprise after small counts.
+    if not zeros or past < LEAST_VALUES or totals[past:].any() or (zeros == 1 and totals[:past].min() < _FEW):
+        return y
+    warnings.append(
+        f"The output is 0 from {timeline.text(int(distinct[past]))} on, and never before, so that is taken as still "
+        "to come. If the zeros are real, set missing_codes to none."
+    )
+    return np.where(steps[:, None] < distinct[past], y, np.nan)
 
 
 def has_output(y: Floats) -> Bools:

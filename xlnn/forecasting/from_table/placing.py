@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xlnn import limits
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.forecasting.from_table.grid import PlacedRows
 from xlnn.forecasting.from_table.keys import Keys, series_names
@@ -12,9 +13,7 @@ from xlnn.forecasting.timeline import Timeline
 from xlnn.problems import Problem
 from xlnn.reading.labels import counted, listed
 from xlnn.settings import Settings
-from xlnn.settings.forecast import MOST_AHEAD
 
-_MOST_CELLS, _MOST_FORECASTS = 5_000_000, 500_000
 _LATE = 3
 """A series may lack so many of the last steps, and still be going on."""
 
@@ -48,10 +47,10 @@ def place_rows(
     past = int((ends - spans.first)[counts > 0].max()) + 1
     planned = int((steps - ends[series])[wanted[series]].max())
     horizon = settings.horizon or max(planned, 0) or min(timeline.usual_horizon, max(1, past // 2))
-    if horizon > MOST_AHEAD:
+    if horizon > limits.STEPS_AHEAD:
         raise Problem(
             f"The rows with an empty output reach {counted(horizon, timeline.unit)} ahead, and the limit is "
-            f"{MOST_AHEAD:,}. Correct the latest time, or set horizon."
+            f"{limits.STEPS_AHEAD:,}. Correct the latest time, or set horizon."
         )
     _check_size(len(names) * outputs, past, horizon, timeline.unit)
     starts = ends + 1 - past
@@ -98,15 +97,15 @@ def _ends(
 
 
 def _check_size(series: int, past: int, horizon: int, unit: str) -> None:
-    if series * (past + horizon) > _MOST_CELLS:
+    if series * (past + horizon) > limits.SERIES_STEPS:
         raise Problem(
-            f"{series:,} series of {counted(past, unit)} are more than the limit of {_MOST_CELLS:,} values. Use fewer "
-            "series or a shorter history, or set time_step to a longer step."
+            f"{series:,} series of {counted(past, unit)} are more than the limit of {limits.SERIES_STEPS:,} values. "
+            "Use fewer series or a shorter history, or set time_step to a longer step."
         )
-    if series * horizon > _MOST_FORECASTS:
+    if series * horizon > limits.FORECASTS:
         raise Problem(
-            f"{series:,} series for {counted(horizon, unit)} are more than the limit of {_MOST_FORECASTS:,} forecasts. "
-            "Use fewer series or a shorter horizon."
+            f"{series:,} series for {counted(horizon, unit)} are more than the limit of {limits.FORECASTS:,} "
+            "forecasts. Use fewer series or a shorter horizon."
         )
 
 

@@ -21,7 +21,6 @@ from xlnn.reading.dates import (
     days_of_month,
     month_number,
     period_start,
-    readings,
 )
 from xlnn.reading.labels import heading_words, listed, quoted
 from xlnn.reading.table import DataTable
@@ -90,11 +89,6 @@ def _likeliest(columns: list[DataColumn], parts: dict[str | None, DataColumn]) -
         return max(dates, key=lambda column: len(np.unique(column.typed.values)))
     named = [parts[part] for part in _PARTS if part in parts]
     named += [column for column in columns if _COUNTS.fullmatch(heading_words(column.name))]
-    if len(across := [column.name for column in columns if readings(column.name)]) > 1:
-        raise Problem(
-            f"The times stand in the headings ({listed(across, 3)}), and a forecast needs a row for each time. "
-            "Copy the table, paste it with Transpose, and give each series the role output."
-        )
     if not named:
         raise Problem(
             "A forecast needs a column that says when each row happened, and none was found. Give the role time to a "
@@ -122,18 +116,21 @@ def _amounts(column: DataColumn, rows: Ints) -> Floats:
         return numbers
     if column.kind == "category":
         row = int((column.typed.holds == Holds.TEXT).argmax())
-        cure = (
-            "Add a column Year"
-            if calendar_part(column.name) not in (None, "year")
-            else "Write it as 2024-01-31, 2024-01 or 2024 Q1"
-        )
+        cure = "Write it as 2024-01-31, 2024-01 or 2024 Q1"
+        if calendar_part(column.name) not in (None, "year"):
+            cure = "Add a column Year, or write it as 2024-01-31, 2024-01 or 2024 Q1"
         raise _not_a(column, row, "date", cure)
+    return checked_amounts(column, rows, "missing")
+
+
+def checked_amounts(column: DataColumn, rows: Ints, dash: str) -> Floats:
+    """NaN outside `rows`. A cell among them that is neither an amount nor a gap is refused."""
     with Problems() as problems:
-        for kind, faulty in column.faults("missing").items():
+        for kind, faulty in column.faults(dash).items():
             if len(faulty := np.intersect1d(faulty, rows)):
                 problems.found.append(column.complaint(kind, faulty))
     values = np.full(len(column.cells), np.nan)
-    values[rows] = column.amounts("missing")[rows]
+    values[rows] = column.amounts(dash)[rows]
     return values
 
 
@@ -217,8 +214,24 @@ def _joined(parts: dict[str | None, DataColumn], rows: Ints) -> Times | None:
         values = _each(make, np.where(years < 100, years + np.where(years < 30, 2000, 1900), years), *numbers)
         if len(wrong := rows[np.isnan(values[rows]) & ~np.isnan(years + sum(numbers))[rows]]):
             raise _not_a(columns[-1], int(wrong[0]), f"{names[-1]} of {years[wrong[0]]:.0f}")
+        if names[0] == "month":
+            _refuse_financial_years(parts["year"], years[rows], numbers[0][rows], rows)
         return Times((parts["year"], *columns), values, True)
     return None
+
+
+def _refuse_financial_years(column: DataColumn, years: Floats, months: Floats, rows: Ints) -> None:
+    """Taken for calendar years, they would put the months out of order."""
+    moves = np.diff(months) % 12
+    turns = np.flatnonzero((moves == 1) & (np.diff(years) == 1)) + 1
+    early = turns[months[turns] != 1]
+    if 2 * len(early) > len(turns) and np.mean(moves[moves != 0] == 1) > 0.8:
+        row = int(rows[early[0]])
+        raise Problem(
+            f"{column.name} holds financial years: a new one starts in {column.place(row)}, which is not a January. "
+            "Give each month its calendar year, as in 2024-07.",
+            column.at(row),
+        )
 
 
 def _part_numbers(column: DataColumn) -> Floats:

@@ -111,9 +111,14 @@ class Workspace:
             return replace(self._cast.settings, target=targets)
 
     @property
+    def source_notes(self) -> list[str]:
+        """How the settings and the table were found."""
+        return [*self.choices.notes, *self._table_and_notes[1]]
+
+    @property
     def table_notes(self) -> list[str]:
-        """How the settings, the table and its roles were found, for a job that uses the table."""
-        return [*self.choices.notes, *self._table_and_notes[1], *self._cast.notes]
+        """With those on the roles, for a job that uses the table."""
+        return [*self.source_notes, *self._cast.notes]
 
     @cached_property
     def dataset(self) -> Dataset:

@@ -37,9 +37,10 @@ def of_dataset(dataset: Dataset) -> str:
 
 
 def of_table(table: DataTable, targets: Iterable[str]) -> str:
-    """For a study that needs no output. It changes with the headings, the amounts and the outputs."""
-    amounts = (table.column(heading).amounts("missing") for heading in table.headings)
-    return f"{_outputs(targets)}data {_code(table.headings, amounts)}"
+    """For a study that needs no output. It changes with the headings, the cells and the outputs."""
+    columns = map(table.column, table.headings)
+    cells = (column.texts[1] + 0.0 if column.kind == "category" else column.amounts("missing") for column in columns)
+    return f"{_outputs(targets)}data {_code(table.headings, cells)}"
 
 
 def titled(sheet: Sheet, origin: str) -> Sheet:
