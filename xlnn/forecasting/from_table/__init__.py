@@ -89,9 +89,9 @@ def read_history(table: DataTable, settings: Settings) -> History:
     notes += [*drivers.notes, *gap_notes(grid, values[0], settings)]
     if weight := roles.the("weight"):
         notes.append(f"The weight {weight} has no effect on a forecast.")
-    series, grid, labels = _series(grid, values, drivers, keys, targets, settings.season)
+    series, of_series, labels = _series(grid, values, drivers, keys, targets, settings.season)
     warnings += drivers.warnings
-    return History(series, grid, times.heading, targets, labels, tuple(drivers.used), warnings, notes)
+    return History(series, of_series, times.heading, targets, labels, tuple(drivers.used), warnings, notes)
 
 
 def _series(

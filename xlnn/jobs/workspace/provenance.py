@@ -39,7 +39,7 @@ def of_dataset(dataset: Dataset) -> str:
 def of_table(table: DataTable, targets: Iterable[str]) -> str:
     """For a study that needs no output. It changes with the headings, the cells and the outputs."""
     columns = map(table.column, table.headings)
-    cells = (column.texts[1] + 0.0 if column.kind == "category" else column.amounts("missing") for column in columns)
+    cells = (its.texts[1].astype(float) if its.kind == "category" else its.amounts("missing") for its in columns)
     return f"{_outputs(targets)}data {_code(table.headings, cells)}"
 
 
