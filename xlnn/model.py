@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.coding import Coding, Target
@@ -18,6 +18,8 @@ UNLIKE = 0.5
 """A row whose novelty is greater than this is unlike the training rows."""
 _CELLS_AT_ONCE = 250_000
 _FEW_ROWS = 100
+_thread_pools = cache(ThreadpoolController)
+"""Finding the libraries takes longer than predicting a few hundred rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,9 +163,8 @@ class Model:
     def _coded(self, x: Floats) -> Iterator[tuple[slice, Floats]]:
         """A block of rows at a time, since the coded table and the layers can be hundreds of times wider than `x`."""
         step = max(64, _CELLS_AT_ONCE // self._widest)
-        # BLAS threads wait on each other over blocks this small, ten times longer on a busy machine. Turning them off
-        # takes a millisecond, which a worksheet function's one row is spared.
-        with threadpool_limits(1) if len(x) > _FEW_ROWS else nullcontext():
+        # BLAS threads wait on each other over blocks this small, ten times longer on a busy machine.
+        with _thread_pools().limit(limits=1) if len(x) > _FEW_ROWS else nullcontext():
             for start in range(0, len(x), step):
                 yield slice(start, start + step), self.coding.apply(x[start : start + step])
 

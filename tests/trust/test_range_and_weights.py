@@ -32,7 +32,8 @@ def test_no_prediction_or_bound_is_impossible(kind, method, rng):
 
 def test_a_link_is_used_where_it_beats_cutting_off(rng):
     frame, _ = bounded("yes or no", rng)
-    tried = xlnn.fit(frame[:600], "y", effort="quick").tables["What was tried"]
+    all_or_nothing = frame[:600].assign(y=100 * frame.y[:600].astype(float))
+    tried = xlnn.fit(all_or_nothing, "y", effort="quick").tables["What was tried"]
     assert tried.Weight[tried.Candidate.str.contains("logistic link")].sum() > 0.5
 
 

@@ -124,8 +124,8 @@ def _code_notes(table: DataTable, settings: Settings, roles: Roles) -> list[str]
     for name, codes in table.gap_codes.items():
         if isinstance(codes[0], str):
             notes.append(
-                f"In column {name}, {listed(map(quoted, codes))} is taken for a row whose class is not known. "
-                "If it is a class, set missing_codes to none."
+                f"In column {name}, xlnn takes {listed(map(quoted, codes))} to mean that the class is not known. "
+                "To keep such a mark as a class, set missing_codes to none."
             )
             continue
         shown = date_text if table.column(name, settings).kind == "date" else cell_text
