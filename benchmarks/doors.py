@@ -55,6 +55,21 @@ def table(rows: int, seed: int = 0) -> pd.DataFrame:
     return frame.assign(y=np.round(y + 3 * (u[:, 5] > 0.6) + np.cos(region) + rng.normal(size=rows), 3))
 
 
+def sales(rows: int) -> pd.DataFrame:
+    """Shops with 100 months each, a season and promotions. The last 12 months are planned."""
+    rng, month = np.random.default_rng(0), np.arange(rows) % 100
+    promotion, size = rng.random(rows) < 0.2, rng.uniform(50, 500, rows // 100).repeat(100)
+    sold = size * (1 + 0.3 * np.sin(np.pi * month / 6)) * (1 + 0.4 * promotion) * rng.lognormal(0, 0.1, rows)
+    return pd.DataFrame(
+        {
+            "Month": pd.date_range("2015-01-01", periods=100, freq="MS")[month],
+            "Shop": [f"Shop {row // 100}" for row in range(rows)],
+            "Promotion": promotion,
+            "y": np.where(month < 88, sold.round(), np.nan),
+        }
+    )
+
+
 def timed(*command: object, fresh: Path | None = None, repeats: int = 3) -> Run:
     """With `fresh`, each run gets a new copy of that workbook as work.xlsx."""
     runs = []
@@ -152,11 +167,20 @@ def commands() -> None:
     jobs |= {"score": ("score", "work.xlsx", "--new-data", "new.csv"), "predict": ("predict", "work.xlsx", "new.csv")}
     for to in "html", "js", "python", "pmml", "weights":
         jobs[f"export --to {to}"] = ("export", "work.xlsx", "--to", to, "--out", "exported.txt")
+    jobs["export --to workbook"] = ("export", "work.xlsx", "--to", "workbook", "--out", "exported.xlsx")
+    jobs["compare"] = ("compare", "two.xlsx")
+    jobs["forecast"] = ("forecast", "sales.csv", "--target", "y", "--overwrite")
+    jobs["train"] = ("train", "new.csv", "--target", "y", "--overwrite")
+    jobs["train, three classes"] = ("train", "classes.csv", "--target", "y", "--overwrite")
     seconds: dict[str, list[float]] = {name: [] for name in jobs}
     for rows in 1000, 50_000:
         trained = Path(f"trained{rows}.xlsx")
         timed(*XLNN, "train", workbook(rows), "--target", "y", "--out", trained, repeats=1)
-        table(rows, seed=1).to_csv("new.csv", index=False)
+        timed(*XLNN, "run", trained, "--model", "Quick", "--effort", "quick", "--out", "two.xlsx", repeats=1)
+        new = table(rows, seed=1)
+        new.to_csv("new.csv", index=False)
+        new.assign(y=pd.qcut(new.y, 3, ["low", "middle", "high"])).to_csv("classes.csv", index=False)
+        sales(rows).to_csv("sales.csv", index=False)
         for name, arguments in jobs.items():
             seconds[name].append(timed(*XLNN, *arguments, fresh=trained, repeats=1).seconds)
     heading("command, with its defaults", "1,000 rows, s", "50,000 rows, s")
