@@ -201,3 +201,9 @@ def test_new_rows_get_classes_and_a_verdict():
     assert 'never saw the class "Moved"' in scored.Note[0]
     assert judged(frame[:30])[1].sentences[0].startswith("The model knows none of these classes")
     assert judged(frame.drop(columns="Left"))[1].holds is None
+
+    scored, verdict = judged(frame.replace({"Moved": "?"}))
+    assert (verdict.holds, verdict.targets["Left"]["new"]["rows"], scored.Note[0]) == (True, 269, "")
+    verdict = judged(frame.assign(Left=frame.Left.where(frame.Left == "Yes")))[1]
+    assert verdict.holds is None
+    assert verdict.sentences[0].startswith('Every actual class here is "Yes"')

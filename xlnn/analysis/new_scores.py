@@ -94,7 +94,7 @@ def predict_new_rows(model: Model, table: DataTable, settings: Settings) -> tupl
 def score_new_rows(model: Model, table: DataTable, settings: Settings, training: Rows | None = None) -> NewScores:
     """`training` has the rows of the training table, where they are at hand. `settings` name the weight column."""
     new = _scored(model, table, read_rows(model.coding, table, settings), np.arange(1, len(table) + 1), settings)
-    actual = read_actuals(model.targets, table, settings)
+    actual = _actuals(model, table, settings)
     if actual is None:
         return new
     known = new.known if training is None else _are_among(Rows(new.x, actual), training, model.coding)
@@ -105,6 +105,14 @@ def score_new_rows(model: Model, table: DataTable, settings: Settings, training:
     whys[known] = _KNOWN_NOTE
     whys[new.of_new_classes] = [_NEW_CLASS_NOTE.format(name) for name in new.new_classes]
     return replace(new, notes=[f"{note} {why}".strip() for note, why in zip(new.notes, whys.tolist(), strict=True)])
+
+
+def _actuals(model: Model, table: DataTable, settings: Settings) -> Floats | None:
+    """The likes of ? and N/A are gaps, unless the model has such a class."""
+    actual = read_actuals(model.targets, table, settings)
+    if actual is not None and model.gives_classes and (heading := table.find(model.targets[0].name)):
+        actual[table.column(heading, settings).gaps("missing") & (actual.sum(axis=1) == 0)] = np.nan
+    return None if actual is None or np.isnan(actual).all() else actual
 
 
 def score_rows_without_output(model: Model, table: DataTable, dataset: Dataset, settings: Settings) -> NewScores | None:

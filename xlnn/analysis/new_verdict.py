@@ -41,7 +41,14 @@ def judge(model: Model, new: NewScores, settings: Settings) -> Verdict:
     if told is None and new.of_new_classes.any():
         holds = False
     figures = [*_figures(told), *_in_plain_figures(new, told.target)] if told else []
-    sentences = [_headline(drift, told, new), *figures, *_new_classes(new), *_shifts(drift)]
+    sentences = [_headline(drift, told, new), *figures]
+    if holds is False and not new.of_new_classes.any() and (name := _only_class(new)):
+        holds = None
+        sentences = [
+            f"Every actual class here is {name}, so these rows cannot test the model. If an empty cell stands for "
+            "another class, fill it in."
+        ]
+    sentences += [*_new_classes(new), *_shifts(drift)]
     if told and drift.of_new_groups:
         sentences.append(f"The figures at training are for a known {settings.group}. A new one has a larger error.")
     if known:
@@ -73,6 +80,15 @@ def _headline(drift: Drift, told: Performance | None, new: NewScores) -> str:
     if told.new.rows < _FEW_ROWS:
         return f"The model still holds, as far as {counted(told.new.rows, 'row')} can show."
     return "The model still holds."
+
+
+def _only_class(new: NewScores) -> str | None:
+    """In quotes. A list of those who left is no sample of all customers."""
+    classes = new.model.classes
+    if classes is None or new.actual is None:
+        return None
+    found = set(classes.likeliest(new.actual[new.judged(0)]).tolist())
+    return quoted(classes.names[found.pop()]) if len(found) == 1 else None
 
 
 def _error(figures: Tested | TestedClasses) -> float:
