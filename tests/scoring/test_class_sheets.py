@@ -204,6 +204,6 @@ def test_new_rows_get_classes_and_a_verdict():
 
     scored, verdict = judged(frame.replace({"Moved": "?"}))
     assert (verdict.holds, verdict.targets["Left"]["new"]["rows"], scored.Note[0]) == (True, 269, "")
-    verdict = judged(frame.assign(Left=frame.Left.where(frame.Left == "Yes")))[1]
+    verdict = judged(customers(seed=1, signal=0).replace({"Left": {"No": None}}))[1]
     assert verdict.holds is None
     assert verdict.sentences[0].startswith('Every actual class here is "Yes"')
