@@ -146,6 +146,15 @@ def test_planned_prices_and_promotions_move_the_forecast():
     assert result.backtest.overall.xlnn < result.backtest.overall.smoothing / 2
 
 
+def test_prices_that_rise_past_their_history_do_not_run_away():
+    rng = np.random.default_rng(0)
+    costs = 1.08 ** np.arange(28) * np.exp(0.03 * rng.normal(size=28).cumsum())
+    price = costs * np.exp(0.06 * rng.normal(size=(20, 28)))
+    truth = 100 * (price / costs) ** -0.8
+    drivers = Driver(price), Driver(np.tile(costs, (20, 1)))
+    assert miss(forecast(without_last(noisy(truth, 1), 6, "YS", drivers)), truth) < 1.4
+
+
 def test_drivers_that_say_nothing_do_little_harm():
     truth, rng = 100 + MONTHS + 20 * SEASON, np.random.default_rng(1)
     drivers = (*(Driver(rng.normal(size=(1, 72)).cumsum(axis=1)) for _ in range(4)), Driver(np.ones((1, 72))))

@@ -15,6 +15,7 @@ from xlnn.network.ridge import ridge
 _MOST_LEVELS = 30
 _KNOTS = (0.2, 0.5, 0.8, 0.95)
 _LEAST_FOR_A_LINE, _LEAST_FOR_BENDS = 6, 60
+_LEAST_FOR_LOGARITHM = 0.2
 _EARLIER, _BEND = 0.2, 0.7
 """Smaller columns get smaller effects from a ridge regression, unless the values insist."""
 
@@ -23,7 +24,7 @@ class _Coding:
     """A driver as columns of about unit size."""
 
     def __init__(self, driver: Driver, cut: int) -> None:
-        self.values, self.knots = driver.values, np.zeros(0)
+        self.values, self.knots, self.range = driver.values, np.zeros(0), (0.0, 0.0)
         self.levels: Floats | None = None
         past = driver.values[:, :cut]
         if driver.is_category:
@@ -33,17 +34,20 @@ class _Coding:
         counts = np.count_nonzero(~np.isnan(past), axis=1)[:, None]
         means = np.nansum(past, axis=1, keepdims=True) / np.maximum(counts, 1)
         filled = np.where(np.isnan(self.values), means, self.values)
-        if not (past <= 0).any():
-            # A price counts against the series' own usual price.
+        if is_relative := not (past <= 0).any():
+            # A price counts against the series' own usual price, and where it stays clear of 0, in percentages.
             filled = np.where(counts, filled / np.where(counts, means, 1), 1)
+            if not (filled[:, :cut] < _LEAST_FOR_LOGARITHM).any():
+                filled = np.log(np.maximum(filled, _LEAST_FOR_LOGARITHM / 2))
         seen = filled[:, :cut][~np.isnan(past)]
-        if not len(seen) or np.ptp(seen) <= 1e-9 * np.abs(seen).max():
+        if not len(seen) or np.ptp(seen) <= 1e-9 * max(np.abs(seen).max(), is_relative):
             self.values = np.zeros_like(filled)
             return
         filled = filled.clip(seen.min() - np.ptp(seen), seen.max() + np.ptp(seen))
         self.values, seen = (filled - seen.mean()) / seen.std(), (seen - seen.mean()) / seen.std()
         if len(seen) >= _LEAST_FOR_BENDS:
             knots = np.unique(np.quantile(seen, _KNOTS, method="lower"))
+            self.range = float(seen.min()), float(seen.max())
             self.knots = knots[(knots > seen.min()) & (knots < seen.max())]
 
     def plain(self, series: int) -> Floats:
@@ -55,8 +59,8 @@ class _Coding:
         return np.column_stack([values, _EARLIER * earlier])
 
     def bent(self, series: int) -> Floats:
-        """With a bend at each knot."""
-        beyond = (self.values[series][:, None] - self.knots) * np.where(self.knots < 0, -1, 1)
+        """With a bend at each knot. Beyond the past values only the straight line goes on."""
+        beyond = (self.values[series].clip(*self.range)[:, None] - self.knots) * np.where(self.knots < 0, -1, 1)
         return np.hstack([self.plain(series), _BEND * np.maximum(beyond, 0)])
 
 
