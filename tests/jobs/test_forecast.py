@@ -100,8 +100,9 @@ def test_a_forecast_leaves_the_setup_sheet_alone_and_outlives_a_training(xlnn, l
         6,
     )
     np.testing.assert_array_equal(FileHost(Path("sales.xlsx"), Path("sales.xlsx")).read("NN_Setup").cells, before)
-    xlnn("run", "sales.xlsx")
-    assert len(under(Path("sales.xlsx"), "Upper 80%")) >= 6
+    for target in "Tubs sold", "Price":
+        xlnn("run", "sales.xlsx", "--target", target)
+        assert len(under(Path("sales.xlsx"), "Upper 80%")) >= 6
 
 
 def test_a_driver_without_a_plan_is_named_at_every_door(xlnn, sales):

@@ -54,7 +54,10 @@ def _has_aged(work: Workspace, kind: str, title: str) -> bool:
     with suppress(Problem):
         if not names_its_data(title):
             return tuple(target.name for target in work.model.targets) != work.settings.target
-        if kind in ("Explore", "Forecast"):
+        if kind == "Forecast":
+            # Its output need not be the model's.
+            return not title.endswith(f"{of_table(work.table, ())})")
+        if kind == "Explore":
             return not any(is_from(title, of_table(work.table, targets)) for targets in (work.settings.target, ()))
         return not is_from(title, of_dataset(work.dataset))
     return False
