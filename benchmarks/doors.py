@@ -176,7 +176,19 @@ def commands() -> None:
     for rows in 1000, 50_000:
         trained = Path(f"trained{rows}.xlsx")
         timed(*XLNN, "train", workbook(rows), "--target", "y", "--out", trained, repeats=1)
-        timed(*XLNN, "run", trained, "--model", "Quick", "--effort", "quick", "--out", "two.xlsx", "--overwrite", repeats=1)
+        timed(
+            *XLNN,
+            "run",
+            trained,
+            "--model",
+            "Quick",
+            "--effort",
+            "quick",
+            "--out",
+            "two.xlsx",
+            "--overwrite",
+            repeats=1,
+        )
         new = table(rows, seed=1)
         new.to_csv("new.csv", index=False)
         new.assign(y=pd.qcut(new.y, 3, ["low", "middle", "high"])).to_csv("classes.csv", index=False)

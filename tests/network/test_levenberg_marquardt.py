@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from support.made_up import fitted, noise, normal_inputs
 
+from xlnn.network.architecture import Architecture
+from xlnn.network.gradients import jacobian, layer_values
 from xlnn.network.levenberg_marquardt import _ByErrors, _ByWeights
 
 
@@ -20,3 +22,12 @@ def test_far_more_weights_than_rows_find_the_signal():
     actual, predicted = result.actual_and_predicted("test")
     assert result.model.size > 4 * len(result.dataset.parts["training"])
     assert np.std(actual - predicted) < 0.6
+
+
+def test_the_first_layer_needs_only_the_products_of_its_inputs():
+    rng = np.random.default_rng(0)
+    shape, x = Architecture((9, 3, 2, 1)), rng.normal(size=(12, 9))
+    network = shape.network(rng.normal(size=shape.count))
+    blocks = [(jacobian(shape, network, [values.T for values in layer_values(network, x)]), np.zeros(12))]
+    quick = _ByErrors(blocks, np.ones(shape.count), (x @ x.T, shape.places[0][1]))
+    np.testing.assert_allclose(quick.gram, _ByErrors(blocks, np.ones(shape.count)).gram, atol=1e-12)

@@ -5,7 +5,8 @@ With more weights than errors, the same step comes from the smaller matrix JJᵀ
 For classes, twice the log loss takes the place of SSE, and J and e are scaled so that JᵀJ is Fisher's information.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -48,7 +49,9 @@ def levenberg_marquardt(
     if bayesian:
         penalty = 0.1 if architecture.log_loss else 0.01 * float(y.var(axis=0).mean())
     damping, determined = 0.0, None
-    equations_of = _ByErrors if y.size < len(w) else _ByWeights
+    equations_of: Callable[..., _ByWeights | _ByErrors] = _ByErrors if y.size < len(w) else _ByWeights
+    if y.size < len(w) and y.shape[1] == 1 and architecture.biased[0]:
+        equations_of = partial(_ByErrors, first_layer=(inputs.T @ inputs, architecture.places[0][1]))
     for epoch in count():
         blocks = _jacobian_blocks(architecture, network, [inputs, *(a.T for a in values[1:])], errors, weight)
         equations = equations_of(blocks, penalized)
@@ -132,12 +135,27 @@ class _ByErrors:
     """One equation for each error: `gram` is JJᵀ, and `slope` is Jᵀe.
 
     With d = λ + μ and u = λw / d, the step is Jᵀ(JJᵀ + dI)⁻¹(Ju − e) − u. So the output's bias is damped by λ too.
+
+    The slope by a weight of the first layer is its input times the slope by its neuron's bias. So that layer's part of
+    JJᵀ is the rows' products of inputs times their products of those few slopes, which is far less work.
+    `first_layer` has the former, which never change, and the place of the biases.
     """
 
-    def __init__(self, blocks: Iterable[tuple[Singles, Singles]], penalized: Floats) -> None:
+    def __init__(
+        self,
+        blocks: Iterable[tuple[Singles, Singles]],
+        penalized: Floats,
+        first_layer: tuple[Singles, slice] | None = None,
+    ) -> None:
         self._penalized = penalized
         self._jt, self._errors = (np.hstack(parts) for parts in zip(*blocks, strict=True))
-        self.gram, self.slope = (self._jt.T @ self._jt).astype(float), self._jt @ self._errors
+        if first_layer is None:
+            gram = self._jt.T @ self._jt
+        else:
+            by_inputs, biases = first_layer
+            first, rest = self._jt[biases], self._jt[biases.start :]
+            gram = by_inputs * (first.T @ first.copy()) + rest.T @ rest.copy()
+        self.gram, self.slope = gram.astype(float), self._jt @ self._errors
 
     def step(self, w: Floats, penalty: float, damping: float) -> Floats | None:
         u = penalty / (penalty + damping) * self._penalized * w
