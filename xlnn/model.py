@@ -102,6 +102,16 @@ class Model:
         return yes_or_no(self.targets[0]) if is_yes_or_no else classes_of(self.targets)
 
     @property
+    def text_classes(self) -> Classes | None:
+        """None for amounts, and for an output of 0 and 1, whose prediction is a number."""
+        return self.classes if self.gives_classes else None
+
+    @property
+    def outputs(self) -> list[str]:
+        """The names of the predicted columns. The targets that are classes make one output."""
+        return list(dict.fromkeys(target.name for target in self.targets))
+
+    @property
     def gives_classes(self) -> bool:
         """Whether a prediction is a class, and not a number."""
         return self.targets[0].kind == "category"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from xlnn.arrays import Floats, Ints
+from xlnn.arrays import Floats, Ints, Objects
 from xlnn.network.layers import ACTIVATIONS
 from xlnn.problems import Problem
 from xlnn.reading.labels import PLAIN_NUMBER, cell_text, heading_words, level_key, level_label
@@ -124,7 +124,7 @@ class Classes(NamedTuple):
 
     @property
     def link(self) -> Link:
-        """That of training, where two classes need only the second one's sum."""
+        """The link in training. For two classes, a network gives only the second one's sum."""
         return TWO_CLASSES if len(self.names) == 2 else MANY_CLASSES
 
     @property
@@ -160,6 +160,14 @@ class Classes(NamedTuple):
         """Each row's position among the classes. The first wins a tie, and a row without a prediction gets −1."""
         return np.where(np.isnan(values).any(axis=1), -1, self.probabilities(values).argmax(axis=1))
 
+    def cells(self, values: Floats) -> Objects:
+        """Each row's likeliest class as a cell holds it, or None."""
+        return np.array([*self.values, None], object)[self.likeliest(values)]
+
+    def shares(self, values: Floats, weight: Floats | None) -> Floats:
+        """(classes,): each one's share of the rows."""
+        return np.asarray(np.average(self.probabilities(values), 0, weight))
+
     def losses(self, actual: Floats, predicted: Floats) -> Floats:
         """Each row's log loss."""
         sure = self.probabilities(predicted).clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
@@ -174,7 +182,7 @@ class Classes(NamedTuple):
         return ACTIVATIONS[self.activation](sums)
 
     def sums(self, predicted: Floats) -> Floats:
-        """The other way."""
+        """The inverse of `predictions`."""
         logs: Floats = np.log(self.probabilities(predicted).clip(_LEAST_PROBABILITY))
         return np.diff(logs) if self.is_number else logs
 
@@ -189,7 +197,7 @@ def _value(name: str) -> str | float | bool:
 
 def _loosely(text: str) -> str:
     """The code 007 is also 7, which is what Excel makes of it."""
-    return text.lstrip("0") or "0" if text.isdecimal() else level_key(level_label(text))
+    return (text.lstrip("0") or "0") if text.isdecimal() else level_key(level_label(text))
 
 
 def yes_or_no(target: Output) -> Classes:

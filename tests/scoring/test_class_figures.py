@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from xlnn.analysis.class_scores import by_class, confusion_matrix, score_classes
+from xlnn.analysis.class_scores import by_class, class_scores, confusion_matrix
+from xlnn.output_kind import Classes
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
 
@@ -27,7 +28,9 @@ def test_every_figure_is_scikit_learns(seed):
     actual, probabilities, weight = drawn_rows(seed)
     labels, chosen = list(range(probabilities.shape[1])), probabilities.argmax(axis=1)
     weighted, occurring, of_interest = {"sample_weight": weight}, np.union1d(actual, chosen), seed // 2 % 2
-    scores, each = score_classes(actual, probabilities, weight, of_interest), by_class(actual, probabilities, weight)
+    classes = Classes(tuple("yes" if at == of_interest else f"kind {at}" for at in labels))
+    scores = class_scores(classes, np.eye(len(labels))[actual], probabilities, weight)
+    each = by_class(actual, probabilities, weight)
 
     matrix = metrics.confusion_matrix(actual, chosen, labels=labels, **weighted)
     assert confusion_matrix(actual, chosen, len(labels), weight) == same(matrix)
@@ -47,6 +50,6 @@ def test_every_figure_is_scikit_learns(seed):
 
 
 def test_without_rows_every_figure_is_undefined():
-    n, *figures = score_classes(np.zeros(0, int), np.zeros((0, 3)))
+    n, *figures = class_scores(Classes(("a", "b", "c")), np.zeros((0, 3)), np.zeros((0, 3)))
     assert n == 0
     assert np.isnan(figures).all()

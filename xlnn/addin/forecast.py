@@ -1,6 +1,7 @@
 """What NN_FORECAST computes. Its arguments and its errors follow FORECAST.ETS."""
 
 import hashlib
+import math
 import pickle
 from dataclasses import replace
 
@@ -78,7 +79,8 @@ def _forecasts(wanted: Objects, known: Objects, settings: Settings, date1904: bo
     horizon = int(np.ceil(np.nanmax(ahead, initial=1)))
     if len(wanted) == 1:
         # The cells of a formula that is filled down share one forecast.
-        horizon = min(limits.STEPS_AHEAD, grid.timeline.usual_horizon * -(-horizon // grid.timeline.usual_horizon))
+        usual = grid.timeline.usual_horizon
+        horizon = min(limits.STEPS_AHEAD, usual * math.ceil(horizon / usual))
     series = replace(series, horizon=horizon, days=grid.timeline.days(steps[: grid.past + horizon]))
     key = hashlib.sha256(pickle.dumps(series)).digest()
     if (path := _predictions.get(key)) is None:

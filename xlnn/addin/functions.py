@@ -214,11 +214,11 @@ def _cells(value: Any) -> Rows:
 def _predicted(origin: xw.Range, model: Model, cells: Rows) -> Rows:
     new = _read(origin, model, cells)
     predicted = model.predict(new.x)
-    if not (model.gives_classes and model.classes):
+    if (classes := model.text_classes) is None:
         headings = [prediction_heading(target.name) for target in model.targets]
         return _spilled(predicted - _shifts(origin, model.targets), new, headings)
-    shown = [*model.classes.values, _NOT_AVAILABLE]
-    rows: Rows = [[shown[at]] for at in model.classes.likeliest(new.blanked(predicted)).tolist()]
+    shown = [*classes.values, _NOT_AVAILABLE]
+    rows: Rows = [[shown[at]] for at in classes.likeliest(new.blanked(predicted)).tolist()]
     return [[prediction_heading(model.targets[0].name)], *rows] if new.heading_row else rows
 
 

@@ -7,10 +7,13 @@ import numpy as np
 from xlnn.arrays import Floats
 from xlnn.data.dataset import Rows, Variable
 from xlnn.data.learn_coding import learn_coding
+from xlnn.output_kind import Classes
 from xlnn.settings import Settings
 from xlnn.training.fit import Fitted
 from xlnn.training.logistic import logistic_regression
 from xlnn.training.many_levels import level_effects
+
+NETWORK = "Neural network"
 
 _CELLS_AT_ONCE = 2_000_000
 
@@ -45,6 +48,15 @@ def linear_regression(inputs: Sequence[Variable], training: Rows) -> Callable[[F
     )
 
 
+def regression(inputs: tuple[Variable, ...], training: Rows, classes: Classes | None) -> Callable[[Floats], Floats]:
+    """Logistic for classes, and otherwise linear."""
+    return logistic_regression(inputs, training, classes) if classes else linear_regression(inputs, training)
+
+
+def regression_name(classes: Classes | None) -> str:
+    return "Logistic regression" if classes else "Linear regression"
+
+
 def baselines(fitted: Fitted) -> dict[str, Floats]:
     """Each simple rival's predictions for every row, learned from the same rows as the network's were.
 
@@ -53,14 +65,10 @@ def baselines(fitted: Fitted) -> dict[str, Floats]:
     dataset, classes = fitted.dataset, fitted.model.classes
 
     def learned_from(rows: Rows, x: Floats) -> Floats:
-        if classes:
-            regression = logistic_regression(dataset.inputs, rows, classes)
-        else:
-            regression = linear_regression(dataset.inputs, rows)
-        return np.array([regression(x), np.tile(np.average(rows.y, 0, rows.weight), (len(x), 1))])
+        guess = np.tile(np.average(rows.y, 0, rows.weight), (len(x), 1))
+        return np.array([regression(dataset.inputs, rows, classes)(x), guess])
 
     both, test = learned_from(dataset.part("training"), dataset.x), dataset.parts["test"]
     if len(fitted.before_the_test) > len(dataset.parts["training"]):
         both[:, test] = learned_from(dataset.rows.take(fitted.before_the_test), dataset.x[test])
-    names = ("Logistic regression", "The commonest class") if classes else ("Linear regression", "The mean")
-    return dict(zip(names, both, strict=True))
+    return {regression_name(classes): both[0], "The commonest class" if classes else "The mean": both[1]}

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xlnn.arrays import Bools, Floats, Ints
-
-_LEAST_PROBABILITY = float(np.finfo(float).eps)
+from xlnn.output_kind import Classes
 
 
 class ClassScores(NamedTuple):
@@ -35,23 +34,17 @@ class ByClass(NamedTuple):
     auc: Floats
 
 
-NO_CLASS_SCORES = ClassScores(0, *[math.nan] * 6)
-
-
-def score_classes(
-    actual: Ints, probabilities: Floats, weight: Floats | None = None, of_interest: int = 1
-) -> ClassScores:
-    """Each row is given its likeliest class. A mean over the classes leaves out those whose figure is undefined."""
-    if not len(actual):
-        return NO_CLASS_SCORES
-    accuracy = np.average(probabilities.argmax(axis=1) == actual, weights=weight)
-    given = probabilities[np.arange(len(actual)), actual].clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+def class_scores(classes: Classes, y: Floats, predicted: Floats, weight: Floats | None = None) -> ClassScores:
+    """`y` and `predicted` are (rows, targets). A mean over the classes leaves out those whose figure is undefined."""
+    if not len(y):
+        return ClassScores(0, *[math.nan] * 6)
+    actual = classes.likeliest(y)
+    accuracy = float(np.average(classes.likeliest(predicted) == actual, weights=weight))
     precision, recall, f1, auc = (
-        float(values[of_interest]) if len(values) == 2 else _mean_of_defined(values)
-        for values in by_class(actual, probabilities, weight)
+        float(values[classes.of_interest]) if len(values) == 2 else _mean_of_defined(values)
+        for values in by_class(actual, classes.probabilities(predicted), weight)
     )
-    log_loss = np.average(-np.log(given), weights=weight)
-    return ClassScores(len(actual), float(accuracy), precision, recall, f1, auc, float(log_loss))
+    return ClassScores(len(y), accuracy, precision, recall, f1, auc, classes.error(y, predicted, weight))
 
 
 def by_class(actual: Ints, probabilities: Floats, weight: Floats | None = None) -> ByClass:

@@ -82,8 +82,8 @@ class _Ties(NamedTuple):
 def find_drift(model: Model, new: NewScores, settings: Settings) -> Drift:
     """`settings` name the columns of the time and the group."""
     ties = _ties(new, settings)
-    if model.classes and model.gives_classes:
-        performances = _class_performances(model.classes, new, ties)
+    if classes := model.text_classes:
+        performances = _class_performances(classes, new, ties)
     else:
         performances = _performances(model, new, settings, ties)
     groups = [column for column, item in enumerate(model.coding.inputs) if item.role == "group"]
@@ -140,7 +140,7 @@ def _class_performances(classes: Classes, new: NewScores, ties: _Ties) -> list[P
     if new.actual is None or not len(rows := new.judged(0)):
         return []
     output, facts, weight = new.model.targets[0].name, new.model.facts, new.weight_of(rows)
-    figures, guessing = new.figures[output], float(np.average(new.actual[rows], 0, weight).max())
+    figures, guessing = new.figures[output], float(classes.shares(new.actual[rows], weight).max())
     now = TestedClasses(len(rows), figures["accuracy"], guessing, figures["log_loss"])
     if "Tested rows" not in facts:
         return [Performance(output, now, None, ())]
@@ -149,7 +149,7 @@ def _class_performances(classes: Classes, new: NewScores, ties: _Ties) -> list[P
     losses, z = classes.losses(new.actual[rows], new.predicted[rows]), -float(ndtri(_CHANCE))
     rows_for_one = _unevenness(weight) * ties.rows_for_one(losses, rows)
     sizes = now.rows / rows_for_one, max(1, then.rows / rows_for_one)
-    # A few rows may all have about the same loss, though the losses of true probabilities vary by about their root.
+    # A few rows can understate the losses' deviation. For true probabilities it is about the root of the log loss.
     chance = z * max(float(losses.std()), math.sqrt(then.log_loss)) * math.sqrt(1 / sizes[0] + 1 / sizes[1])
     worse = {
         "accuracy": now.accuracy < then.accuracy - _ACCURACY_LOST and _apart(now.accuracy, then.accuracy, sizes) > z,

@@ -10,13 +10,7 @@ from xlnn.analysis.class_scores import by_class
 from xlnn.analysis.expression.cells import CellError
 from xlnn.analysis.lift import areas_over_curve, deciles, lift, rroc
 from xlnn.analysis.new_scores import WEIGHT_HEADING, NewScores, interval_headings
-from xlnn.analysis.scores import (
-    class_cells,
-    class_columns,
-    likeliest_matrix,
-    partition_figures,
-    prediction_heading,
-)
+from xlnn.analysis.scores import class_columns, likeliest_matrix, partition_figures, prediction_heading
 from xlnn.analysis.simulation.columns import as_cells
 from xlnn.analysis.simulation.run import Simulation
 from xlnn.analysis.six_sigma import limits_of, six_sigma
@@ -69,10 +63,10 @@ def calibration_frame(actual: Floats, probability: Floats, weight: Floats | None
 
 def details_frame(fitted: Fitted) -> pd.DataFrame:
     dataset, (predicted, lower, upper, _) = fitted.dataset, fitted.assessed
-    names, classes = [target.name for target in dataset.targets], dataset.classes
+    names = [target.name for target in dataset.targets]
     columns: list[tuple[str, Floats | Objects]] = []
-    if classes and dataset.gives_classes:
-        columns.append((names[0], class_cells(classes, classes.likeliest(dataset.y))))
+    if classes := fitted.model.text_classes:
+        columns.append((names[0], classes.cells(dataset.y)))
         columns += class_columns(names[0], classes, predicted).items()
     else:
         columns += zip([*names, *map(prediction_heading, names)], [*dataset.y.T, *predicted.T], strict=True)
@@ -133,8 +127,8 @@ def simulation_frame(simulation: Simulation) -> pd.DataFrame:
 
 def new_score_frame(new: NewScores, targets: Sequence[Variable], settings: Settings) -> pd.DataFrame:
     """Each row's prediction, its interval or each class's probability, and its note."""
-    if new.model.classes and new.model.gives_classes:
-        of_classes = pd.DataFrame(class_columns(targets[0].name, new.model.classes, new.predicted))
+    if classes := new.model.text_classes:
+        of_classes = pd.DataFrame(class_columns(targets[0].name, classes, new.predicted))
         return of_classes.infer_objects().assign(Note=new.notes)
     columns: dict[str, Floats | Sequence[str]] = {}
     for at, target in enumerate(targets):

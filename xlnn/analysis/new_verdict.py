@@ -83,7 +83,7 @@ def _headline(drift: Drift, told: Performance | None, new: NewScores) -> str:
 
 
 def _only_class(new: NewScores) -> str | None:
-    """In quotes. A list of those who left is no sample of all customers."""
+    """In quotes, the class that every row has, as in a list of only the customers who left."""
     classes = new.model.classes
     if classes is None or new.actual is None:
         return None
@@ -124,7 +124,7 @@ def _in_words(target: str, figures: Tested | TestedClasses) -> dict[str, tuple[s
 
 
 def _in_plain_figures(new: NewScores, output: str) -> list[str]:
-    """Those that the model does not keep from its training."""
+    """Sentences on the figures that the model stores no training value of."""
     figures, classes = new.figures[output], new.model.classes
     if classes is None:
         words = "The average error is {mape:.1%} of the actual value, and {within_10:.0%} of the rows are within 10%."

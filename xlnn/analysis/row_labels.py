@@ -4,6 +4,7 @@ from itertools import islice
 
 import numpy as np
 
+from xlnn.arrays import Ints
 from xlnn.data.dataset import Dataset
 from xlnn.data.proposals import by_cells, by_numbers
 from xlnn.reading.labels import cell_text
@@ -19,14 +20,21 @@ _LONGEST_NAME = 60
 
 def row_labels(table: DataTable, dataset: Dataset, settings: Settings) -> list[SheetColumn]:
     """With a value for each row of the dataset, which was made from `table`."""
+    return label_columns(table, label_headings(table, dataset, settings), dataset.records - 1, settings)
+
+
+def label_headings(table: DataTable, dataset: Dataset, settings: Settings) -> list[str]:
     used = {item.name for item in (*dataset.inputs, *dataset.targets)} | {dataset.time, dataset.group, settings.weight}
     names = (name for name in table.headings if name not in used and _names_rows(table, name, dataset, settings))
     dates = (item.name for item in dataset.inputs if item.kind == "date")
-    chosen = {*islice(names, _MOST_NAMES), dataset.group, dataset.time or next(dates, None)}
-    if chosen == {None}:
-        return []
-    columns = [column for column in typed_cells(table, settings) if column.heading in chosen]
-    return [column._replace(values=column.values[dataset.records - 1]) for column in columns]
+    return list(filter(None, [*islice(names, _MOST_NAMES), dataset.group, dataset.time or next(dates, None)]))
+
+
+def label_columns(table: DataTable, headings: list[str], rows: Ints, settings: Settings) -> list[SheetColumn]:
+    """Those of the `headings` that the table has, at these rows."""
+    found = set(filter(None, map(table.find, headings)))
+    columns = typed_cells(table, settings) if found else []
+    return [column._replace(values=column.values[rows]) for column in columns if column.heading in found]
 
 
 def _names_rows(table: DataTable, heading: str, dataset: Dataset, settings: Settings) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xlnn.analysis.class_scores import ClassScores, confusion_matrix, score_classes
-from xlnn.arrays import Floats, Ints, Objects
+from xlnn.analysis.class_scores import class_scores, confusion_matrix
+from xlnn.arrays import Floats, Objects
 from xlnn.data.dataset import Dataset, Variable
 from xlnn.output_kind import Classes, summarize
 
@@ -16,19 +16,9 @@ Figures = dict[str, float]
 _CLOSE = 0.1
 
 
-def class_scores(classes: Classes, actual: Floats, predicted: Floats, weight: Floats | None = None) -> ClassScores:
-    """`actual` and `predicted` are (rows, targets)."""
-    return score_classes(classes.likeliest(actual), classes.probabilities(predicted), weight, classes.of_interest)
-
-
 def likeliest_matrix(classes: Classes, actual: Floats, predicted: Floats, weight: Floats | None) -> Floats:
     """The confusion matrix when each row is given its likeliest class."""
     return confusion_matrix(classes.likeliest(actual), classes.likeliest(predicted), len(classes.names), weight)
-
-
-def class_cells(classes: Classes, positions: Ints) -> Objects:
-    """What a cell holds for each row's class. Position −1 gives None."""
-    return np.array([*classes.values, None], object)[positions]
 
 
 def amount_figures(target: Variable, actual: Floats, predicted: Floats, weight: Floats | None = None) -> Figures:
@@ -48,7 +38,7 @@ def amount_figures(target: Variable, actual: Floats, predicted: Floats, weight: 
 def figures_of(
     targets: Sequence[Variable], classes: Classes | None, actual: Floats, predicted: Floats, weight: Floats | None
 ) -> dict[str, Figures]:
-    """By output. One of 0 and 1 has the Scores of an amount, and those of classes."""
+    """By output. An output of 0 and 1 has the Scores of an amount too."""
     if classes is None:
         columns = zip(targets, actual.T, predicted.T, strict=True)
         return {target.name: amount_figures(target, y, p, weight) for target, y, p in columns}
@@ -69,7 +59,7 @@ def partition_figures(dataset: Dataset, predicted: Floats) -> dict[str, dict[str
 def class_columns(output: str, classes: Classes, predicted: Floats) -> dict[str, Objects | Floats]:
     """Each row's likeliest class and its probabilities, by their headings."""
     probabilities = zip(map(probability_heading, classes.names), predicted.T, strict=True)
-    return {prediction_heading(output): class_cells(classes, classes.likeliest(predicted)), **dict(probabilities)}
+    return {prediction_heading(output): classes.cells(predicted), **dict(probabilities)}
 
 
 def prediction_heading(target: str) -> str:

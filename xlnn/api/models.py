@@ -15,7 +15,6 @@ import pandas as pd
 from xlnn.analysis import frames
 from xlnn.analysis.new_scores import row_notes, score_new_rows
 from xlnn.analysis.new_verdict import Verdict, judge
-from xlnn.analysis.scores import class_cells
 from xlnn.arrays import Floats
 from xlnn.data.dataset import Rows
 from xlnn.data.new_rows import read_rows
@@ -55,7 +54,7 @@ class Predictor:
 
     @property
     def targets(self) -> list[str]:
-        return list(dict.fromkeys(target.name for target in self.model.targets))
+        return self.model.outputs
 
     @property
     def classes(self) -> list[str]:
@@ -68,9 +67,8 @@ class Predictor:
         A row that cannot be predicted is NaN, with a warning.
         """
         predicted = self._predicted(frame)
-        if self.model.gives_classes and self.model.classes:
-            cells = class_cells(self.model.classes, self.model.classes.likeliest(predicted))
-            return pd.Series(cells.tolist(), frame.index, name=self.targets[0])
+        if classes := self.model.text_classes:
+            return pd.Series(classes.cells(predicted).tolist(), frame.index, name=self.targets[0])
         if len(self.targets) == 1:
             return pd.Series(predicted[:, 0], frame.index, name=self.targets[0])
         return pd.DataFrame(predicted, frame.index, self.targets)

@@ -12,7 +12,6 @@ from xlnn.analysis.new_scores import score_rows_without_output
 from xlnn.analysis.simulation.run import simulate_rows, stored_predictions
 from xlnn.api.models import File, Predictor
 from xlnn.arrays import Floats
-from xlnn.data.dataset import PARTITIONS
 from xlnn.data.names import respell
 from xlnn.jobs import Outcome
 from xlnn.jobs.uses import LIMITS, SHUFFLING, SIMULATING, refuse_unused
@@ -48,7 +47,7 @@ class Fit(Predictor):
         from xlnn.report.results.verdict import what_to_expect
 
         fitted = self._fitted
-        judged = next(name for name in reversed(PARTITIONS) if len(fitted.dataset.parts[name]))
+        judged = fitted.dataset.filled_parts[-1]
         sentences = [fitted.trained.summary, fitted.trained.stopped]
         for at, target in enumerate(self.targets):
             if expected := " ".join(what_to_expect(fitted, at, judged)):
@@ -145,7 +144,7 @@ class Fit(Predictor):
             return respell(self._table, self._with(given), problems)
 
     def _filled(self, partition: str) -> str:
-        filled = [name for name in PARTITIONS if len(self._fitted.dataset.parts[name])]
+        filled = self._fitted.dataset.filled_parts
         if partition not in filled:
             raise Problem(f"This model has no {partition} rows. Give one of these partitions: {', '.join(filled)}.")
         return partition

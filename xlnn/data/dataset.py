@@ -104,6 +104,11 @@ class Dataset:
         """Whether a prediction is a class, and not a number."""
         return self.targets[0].kind == "category"
 
+    @property
+    def filled_parts(self) -> list[str]:
+        """The partitions that have rows. A model is judged by the last."""
+        return [name for name in PARTITIONS if len(self.parts[name])]
+
     def part(self, name: str) -> Rows:
         return self.rows.take(self.parts[name])
 

@@ -10,27 +10,18 @@ from xlnn import limits
 from xlnn.arrays import Bools, Floats, Ints, Objects
 from xlnn.data.coding import Coding, Input
 from xlnn.data.dataset import UNKNOWN, Variable
+from xlnn.data.remarks import remarks_on
 from xlnn.problems import Problem, Problems
 from xlnn.reading.cells import UNSURE, VALUES, Holds, glance
 from xlnn.reading.column import DataColumn
-from xlnn.reading.dates import date_text, has_two_parts, in_minutes
-from xlnn.reading.labels import (
-    cell_text,
-    counted,
-    did_you_mean,
-    heading_key,
-    level_label,
-    listed,
-    loose_key,
-    quoted,
-)
+from xlnn.reading.dates import has_two_parts, in_minutes
+from xlnn.reading.labels import cell_text, counted, did_you_mean, heading_key, level_label, listed
 from xlnn.reading.table import DataTable, name_columns
 from xlnn.settings import Settings
 
 _FEW_ROWS = 16
 _MOST_REMARKS = 4
 _FAR_TIME = 4
-_OF_THE_WHOLE_COLUMN = (Holds.UNSAVED, *UNSURE)
 
 Remark = tuple[Ints, Callable[[int], str]]
 """Some rows, and what to say of each."""
@@ -69,7 +60,7 @@ def read_rows(coding: Coding, table: DataTable, settings: Settings | None = None
     columns = _columns(coding, table, settings)
     with Problems() as problems:
         for item, column in zip(coding.inputs, columns, strict=True):
-            for kind in _OF_THE_WHOLE_COLUMN[: 1 if item.kind == "category" else None]:
+            for kind in [Holds.UNSAVED] if item.kind == "category" else [Holds.UNSAVED, *UNSURE]:
                 if column.count(kind):
                     problems.found.append(column.complaint(kind, np.flatnonzero(column.typed.holds == kind)))
             if item.kind == "number" and _fits_the_other_mark(item, column):
@@ -121,7 +112,7 @@ def read_cells(coding: Coding, rows_of_cells: Sequence[Sequence[object]] | Objec
     if not headed and width != len(coding.inputs):
         raise _wrong_width(coding, width)
     written = tuple(map(cell_text, rows_of_cells[0])) if headed else ()
-    body = rows_of_cells[headed:]
+    body = rows_of_cells[1:] if headed else rows_of_cells
 
     def in_full() -> NewRows:
         cells = np.array(body, object).reshape(len(body), width)
@@ -220,7 +211,7 @@ def _read(coding: Coding, columns: list[DataColumn], dash: str, heading_row: boo
         # Of a row without a prediction, only what stands in the way is worth saying.
         told = np.where(bad[:, None], refused, True) & ~empty[:, None]
         for position, (item, column) in enumerate(zip(coding.inputs, columns, strict=True)):
-            for chosen, say in _remarks(coding, item, column, x[:, position], faulty[:, position]):
+            for chosen, say in remarks_on(coding, item, column, x[:, position], faulty[:, position]):
                 found.append((np.flatnonzero(chosen & told[:, position]), say))
         return found
 
@@ -251,40 +242,3 @@ def _levels(item: Input, column: DataColumn) -> Floats:
     if words.any() and Holds.TEXT not in map(glance, item.levels):
         values[words] = np.nan
     return values
-
-
-def _remarks(
-    coding: Coding, item: Input, column: DataColumn, values: Floats, faulty: Bools
-) -> list[tuple[Bools, Callable[[int], str]]]:
-    name = item.name
-
-    def about(words: str) -> Callable[[int], str]:
-        return lambda row: f"{name} {quoted(column.cells[row])} {words}."
-
-    gaps = np.isnan(values) & ~faulty
-    if item.kind == "category":
-        untrained = np.isin(values, np.flatnonzero(np.array(item.numbers) == 0))
-        averaged = ", so it is scored as the average level"
-        unknown = about(f"is a level that the model never saw{averaged if coding.averages_unknown else ''}")
-        hints = {loose_key(level): f" Did you mean {quoted(level)}?" for level in item.levels}
-        missing = (gaps, lambda row: f"{name} is missing{averaged if coding.fills_gaps and not item.fill else ''}.")
-        if item.role == "group":
-            return [missing, (untrained | (values == UNKNOWN), about("is new to the model, so its interval is wider"))]
-        return [
-            missing,
-            (values == UNKNOWN, lambda row: unknown(row) + hints.get(loose_key(cell_text(column.cells[row])), "")),
-            (untrained, about(f"is a level that no training row has{averaged}")),
-        ]
-    shown = date_text if item.kind == "date" else "{:.6g}".format
-    outside = f"{name} is outside the training range, {shown(item.low)} to {shown(item.high)}."
-    dashes = column.typed.holds == Holds.DASH
-    unsure, foreign = column.typed.among(*UNSURE), column.typed.holds == Holds.OTHER_CURRENCY
-    return [
-        (unsure, about("is text that can be read in two ways: enter it as a number or a date")),
-        (faulty & dashes, lambda row: f"{name} is a lone dash: set dash to missing or zero."),
-        (foreign, about(f"is not in {item.unit}, as the training rows were")),
-        (faulty & ~dashes & ~unsure & ~foreign, about(f"is not a {'date' if item.kind == 'date' else 'number'}")),
-        (gaps, lambda row: f"{name} is missing{', so the training median is used' if coding.fills_gaps else ''}."),
-        # A later time is what a new row is expected to have.
-        ((values < item.low) | ((values > item.high) & (item.role != "time")), lambda row: outside),
-    ]

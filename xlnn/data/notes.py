@@ -12,7 +12,7 @@ from xlnn.data.roles import Roles
 from xlnn.reading.cells import Holds
 from xlnn.reading.dates import are_compact, date_text, has_zone
 from xlnn.reading.footers import left_out_notes
-from xlnn.reading.labels import cell_text, counted, level_key, level_label, listed, quoted
+from xlnn.reading.labels import cell_text, counted, level_key, level_label, listed, plural, quoted
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
@@ -165,7 +165,7 @@ def _untrained_notes(inputs: tuple[Variable, ...], x: Floats, training: Ints, ro
             continue
         if variable.levels and len(lost := np.flatnonzero(~np.isin(values, values[training]) & ~np.isnan(values))):
             levels = listed((quoted(variable.levels[int(level)]) for level in np.unique(values[lost])), 3)
-            records = f"record{'s' * (len(lost) > 1)} {listed((rows[lost[:5]] + 1).tolist(), total=len(lost))}"
+            records = f"{plural('record', len(lost))} {listed((rows[lost[:5]] + 1).tolist(), total=len(lost))}"
             notes.append(f"No training row has {levels} for {variable.name}, so the average level scores {records}.")
     return _first_few(notes, "have levels that no training row has")
 

@@ -26,7 +26,7 @@ def page_facts(model: Model) -> dict[str, object]:
         "inputs": [
             _input(item, typical[:, at]) | {"start": start[at], "own": own[at]} for at, item in enumerate(coding.inputs)
         ],
-        "predicts": list(dict.fromkeys(target.name for target in model.targets)),
+        "predicts": model.outputs,
         "targets": [_target(target, model.classes is not None) for target in model.targets],
         "quality": [[part if isinstance(part, str) else part._asdict() for part in words] for words in how_good(model)],
         "typical": [[None if math.isnan(value) else value for value in row] for row in typical.tolist()],

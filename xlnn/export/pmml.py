@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xlnn.analysis.scores import prediction_heading, probability_heading
 from xlnn.data.coding import Target
 from xlnn.export.pmml_coding import GATE, Fields
 from xlnn.export.pmml_layers import derived_start
@@ -45,7 +46,7 @@ def pmml_document(model: Model) -> str:
     dictionary = [*(_field(item.name, item.kind) for item in inputs), *outputs.fields]
     schema = [
         *(tag("MiningField", name=item.name) for item in inputs),
-        *(tag("MiningField", name=name, usageType="target") for name in dict.fromkeys(it.name for it in targets)),
+        *(tag("MiningField", name=name, usageType="target") for name in model.outputs),
     ]
     starts = [derived_start(fields, member, f"m{number}") for number, member in enumerate(model.members, 1)]
     derived, sources, networks = zip(*starts, strict=True)
@@ -75,7 +76,7 @@ def _amounts(model: Model) -> _Outputs:
     names = [target.name for target in model.targets]
     results = [_prediction(name, "number") for name in names]
     if model.classes:
-        chance = ref(f"Prediction: {names[0]}")
+        chance = ref(prediction_heading(names[0]))
         for name, its in zip(model.classes.names, (apply("-", 1, chance), chance), strict=True):
             results.append(_probability(name, its, feature="transformedValue"))
     bounds = lines("Targets", map(_bounds, model.targets))
@@ -99,12 +100,12 @@ def _field(name: str, kind: str, values: str = "") -> str:
 
 def _prediction(name: str, kind: str) -> str:
     return tag(
-        "OutputField", name=f"Prediction: {name}", dataType=_TYPES[kind], feature="predictedValue", targetField=name
+        "OutputField", name=prediction_heading(name), dataType=_TYPES[kind], feature="predictedValue", targetField=name
     )
 
 
 def _probability(name: str, expression: str = "", **attributes: str) -> str:
-    return tag("OutputField", expression, name=f"Probability: {name}", dataType="double", **attributes)
+    return tag("OutputField", expression, name=probability_heading(name), dataType="double", **attributes)
 
 
 def _bounds(target: Target) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from xlnn.analysis.decisions.explain import Explainer
-from xlnn.analysis.row_labels import row_labels
+from xlnn.analysis.row_labels import label_columns, label_headings
 from xlnn.arrays import Floats, Ints
 from xlnn.data.new_rows import NewRows, read_rows
 from xlnn.hosts.host import Host
@@ -16,7 +16,7 @@ from xlnn.jobs.workspace.stored_models import which_model_notes
 from xlnn.problems import Problem
 from xlnn.progress import stage
 from xlnn.reading.labels import counted
-from xlnn.reading.sheet_values import SheetColumn, typed_cells
+from xlnn.reading.sheet_values import SheetColumn
 from xlnn.reading.table import DataTable
 from xlnn.report.results.explain import ExplainedRows, explain_sheet
 
@@ -65,11 +65,10 @@ def explain(host: Host, given: Mapping[str, object]) -> Outcome:
 def _labels(work: Workspace, table: DataTable, positions: Ints) -> list[SheetColumn]:
     """The columns by which the training table's rows are known, where `table` has them too."""
     try:
-        headings = {table.find(column.heading) for column in row_labels(work.table, work.dataset, work.settings)}
+        headings = label_headings(work.table, work.dataset, work.settings)
     except Problem:
         return []
-    columns = typed_cells(table, work.chosen) if headings else []
-    return [column._replace(values=column.values[positions]) for column in columns if column.heading in headings]
+    return label_columns(table, headings, positions, work.chosen)
 
 
 def _chosen_row(rows: NewRows, record: int | None, source: str) -> int:

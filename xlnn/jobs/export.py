@@ -50,7 +50,7 @@ def export_model(model: Model, to: str, out: Path | None, overwrite: bool = Fals
 
 def reveals(model: Model) -> str:
     inputs = model.coding.inputs
-    names = list(dict.fromkeys(item.name for item in (*inputs, *model.targets)))
+    names = [*(item.name for item in inputs), *model.outputs]
     parts = [f"the column names {listed(names, _MOST_NAMED)}"]
     if model.gives_classes:
         parts.append(f"the names of the {len(model.targets)} classes")

@@ -75,8 +75,8 @@ def load_model(book: Path, given: Mapping[str, object]) -> tuple[Model, Settings
 
 def _results(model: Model, predicted: Floats) -> Mapping[str, np.ndarray]:
     """The columns of predictions, by their headings."""
-    if model.gives_classes and model.classes:
-        return class_columns(model.targets[0].name, model.classes, predicted)
+    if classes := model.text_classes:
+        return class_columns(model.targets[0].name, classes, predicted)
     return {prediction_heading(target.name): its for target, its in zip(model.targets, predicted.T, strict=True)}
 
 

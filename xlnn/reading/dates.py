@@ -171,7 +171,9 @@ def _period_reading(match: re.Match[str]) -> dict[str, float]:
 
 def _year(digits: str) -> int:
     """Two digits are read as Excel reads them."""
-    return int(digits) + (0 if len(digits) == 4 else 2000 if int(digits) < 30 else 1900)
+    if len(digits) == 4:
+        return int(digits)
+    return int(digits) + (2000 if int(digits) < 30 else 1900)
 
 
 def time_value(text: str) -> float | None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.reading.cells import VALUES, Holds, factorize, glance
 from xlnn.reading.column import DataColumn
-from xlnn.reading.labels import cell_text, heading_key, listed
+from xlnn.reading.labels import cell_text, heading_key, listed, plural
 
 _SUM = (
     r"(sub-?)?totals?|sum|(zwischen)?summe|(ins)?gesamt(ergebnis|summe)?|ergebnis|totaal|totale|somme|suma|razem"
@@ -55,7 +55,7 @@ def says_sum(label: str) -> bool:
 def left_out_notes(found: Mapping[str, Ints]) -> list[str]:
     """`found` counts rows from 0."""
     return [
-        f"Left out as {what}: row{'s' * (len(rows) > 1)} {listed((rows[:5] + 1).tolist(), total=len(rows))}."
+        f"Left out as {what}: {plural('row', len(rows))} {listed((rows[:5] + 1).tolist(), total=len(rows))}."
         for what, rows in found.items()
     ]
 

@@ -76,12 +76,17 @@ def listed(items: Iterable[object], most: int = 5, total: int | None = None) -> 
     """`a, b and c`, or `a, b and 7 more`."""
     words = [str(item) for item in items]
     more = (total or len(words)) - min(len(words), most)
-    words = words[:most] + [f"{more:,} more"] * (more > 0)
+    if more > 0:
+        words[most:] = [f"{more:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {plural(noun, number)}"
+
+
+def plural(noun: str, number: int) -> str:
+    return noun if number == 1 else f"{noun}s"
 
 
 def quoted(cell: object) -> str:

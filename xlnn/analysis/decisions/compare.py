@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from xlnn.analysis.class_scores import class_scores
 from xlnn.analysis.decisions.real_rows import RealRows
-from xlnn.analysis.scores import class_scores
 from xlnn.analysis.studies.loss import Loss, loss_of, standard_error
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.copies import first_equal

@@ -32,7 +32,10 @@ class Explained:
     notes: list[str]
 
     def of_one_class(self, classes: Classes) -> tuple["Explained", list[str]]:
-        """With one target, and its class for each row: that of interest or, among more than two, the likeliest."""
+        """Keeps one probability for each row, and names its class.
+
+        With two classes, that is the class of interest. With more, it is the row's likeliest class.
+        """
         rows, chosen = np.arange(len(self.x)), classes.likeliest(self.predicted)
         if len(classes.names) == 2:
             chosen = np.where(chosen < 0, -1, classes.of_interest)
@@ -69,8 +72,8 @@ class Explainer:
     @property
     def shown(self) -> dict[str, int]:
         """The targets worth showing, by name or class. Of two classes, the other's figures are the mirror image."""
-        classes, targets = self.model.classes, self.model.targets
-        if classes is None or classes.is_number:
+        classes, targets = self.model.text_classes, self.model.targets
+        if classes is None:
             return {target.name: at for at, target in enumerate(targets)}
         positions = [classes.of_interest] if len(targets) == 2 else range(len(targets))
         return {classes.names[at]: at for at in positions}

@@ -160,7 +160,8 @@ class _Judge:
         inputs, predicted = self._model.coding.inputs, self._model.predict(x)
         columns = result_columns(self._model.targets, predicted)
         results = (expression_result(each, inputs, x, columns).numbers for each in expressions)
-        return np.array([its if len(its) else np.full(len(x), np.nan) for its in results]) + 0 * predicted[:, 0]
+        values = np.array([its if len(its) else np.full(len(x), np.nan) for its in results])
+        return np.where(np.isfinite(predicted[:, 0]), values, np.nan)
 
     def objective(self, x: Floats) -> Floats:
         return np.asarray(self._values(self._expressions[:1], x)[0])

@@ -40,7 +40,7 @@ class Question:
     fixed: dict[int, float]
     """By the input's position, its value as in a Dataset."""
     of_class: str | None
-    """The class whose probability the objective is, if it is no more than that."""
+    """If the objective is just one class's probability, that class."""
 
 
 def read_question(model: Model, settings: Settings, x: Floats) -> Question:
@@ -53,15 +53,15 @@ def read_question(model: Model, settings: Settings, x: Floats) -> Question:
             with problems.noting():
                 constraints += reader.constraints(text)
         fixed = _fixed(model.coding, settings.fixed or "", problems)
-    names = model.classes.names if model.classes and model.gives_classes else ()
+    names = model.text_classes.names if model.text_classes else ()
     of_class = next((name for name in names if asked == reference(probability_heading(name))), None)
     return Question(settings.goal, objective, constraints, fixed, of_class)
 
 
 def _objective_text(model: Model, given: str | None) -> str:
     """As an expression. A class's name stands for its probability."""
-    names, classes = [target.name for target in model.targets], model.classes
-    if classes is None or classes.is_number:
+    names, classes = [target.name for target in model.targets], model.text_classes
+    if classes is None:
         if given is None and len(names) > 1:
             raise Problem(
                 f"The model predicts {listed(names)}. Say which to optimize, or how to combine them, in the setting "

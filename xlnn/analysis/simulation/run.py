@@ -123,7 +123,7 @@ def simulate_rows(model: Model, dataset: Dataset, settings: Settings, predicted:
     if np.isnan(predicted).all():
         raise Problem("The model can predict none of the synthetic rows. Narrow the bounds, or train it again.")
     computed, results = [], result_columns(targets, predicted, outcomes)
-    classes = model.classes if model.gives_classes else None
+    classes = model.text_classes
     if expression:
         with_error = _of_outcomes(expression, range(len(inputs), len(inputs) + (1 if classes else len(targets))))
         for heading, its in ((EXPRESSION, expression), (EXPRESSION_WITH_ERROR, with_error)):
@@ -178,9 +178,7 @@ def _of_outcomes(expression: Expression, predictions: range) -> Expression | Non
 
 
 def read_expression(inputs: Sequence[Variable], targets: Sequence[Variable], settings: Settings) -> Expression | None:
+    if not settings.expression:
+        return None
     no_rows = np.empty((0, len(targets)))
-    return (
-        parse_for(settings.expression, inputs, result_columns(targets, no_rows, no_rows))
-        if settings.expression
-        else None
-    )
+    return parse_for(settings.expression, inputs, result_columns(targets, no_rows, no_rows))

@@ -71,10 +71,6 @@ class Importance:
     work: Work
 
     @property
-    def rmse(self) -> float:
-        return math.nan if self.loss.classes else self.error
-
-    @property
     def records(self) -> list[dict[str, str | float]]:
         return [
             {"Rank": rank, "Input": item.name, "Share": share, f"Rise in {self.loss.name}": rise, "Spread": spread}

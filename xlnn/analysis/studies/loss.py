@@ -21,7 +21,7 @@ class Loss(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Of the `error`, within a sentence."""
+        """What the `error` is called within a sentence."""
         return "log loss" if self.classes else "RMSE"
 
     @property
@@ -50,7 +50,7 @@ def loss_of(targets: Sequence[Variable]) -> Loss:
 
 
 def pooled_loss(dataset: Dataset) -> tuple[Loss, list[str]]:
-    """One in which several outputs can be averaged, and a note if there are several."""
+    """A loss that can be averaged over several outputs, and a note if there are several."""
     loss = loss_of(dataset.targets)
     if len(loss.outputs) == 1:
         return loss, []

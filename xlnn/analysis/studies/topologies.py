@@ -125,15 +125,11 @@ def _fit(dataset: Dataset, redraw: bool, item: tuple[Topology, int], settings: S
         """The mean loss, and the accuracy."""
         if not len(part):
             return math.nan, math.nan
-        y, predicted, weight = (
-            dataset.y[part],
-            trained.model.predict(dataset.x[part][:, columns]),
-            weights_of(dataset, part),
-        )
-        accuracy = (
-            np.average(predicted.argmax(axis=1) == y.argmax(axis=1), weights=weight) if loss.classes else math.nan
-        )
-        return float(loss.mean(y, predicted, weight).mean()), float(accuracy)
+        y, weight, accuracy = dataset.y[part], weights_of(dataset, part), math.nan
+        predicted = trained.model.predict(dataset.x[part][:, columns])
+        if loss.classes:
+            accuracy = float(np.average(predicted.argmax(axis=1) == y.argmax(axis=1), weights=weight))
+        return float(loss.mean(y, predicted, weight).mean()), accuracy
 
     used, n = trained.settings or settings, len(rows) * len(loss.outputs)
     return RunErrors(used.method, n, weights, loss, judged(rows)[0], *judged(held_out))

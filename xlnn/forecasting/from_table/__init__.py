@@ -21,7 +21,7 @@ from xlnn.forecasting.from_table.outputs import (
 )
 from xlnn.forecasting.from_table.placing import gap_notes, past_values, place_rows
 from xlnn.forecasting.from_table.steps import in_part_steps, timeline_of
-from xlnn.forecasting.from_table.times import calendar_part, read_times
+from xlnn.forecasting.from_table.times import read_times
 from xlnn.forecasting.series import Driver, Series
 from xlnn.problems import Problem, Problems
 from xlnn.reading.footers import left_out_notes
@@ -82,8 +82,7 @@ def read_history(table: DataTable, settings: Settings) -> History:
 
     grid, kept = place_rows(timeline, keys, rows, steps, has_output(y), settings, len(targets), notes)
     values = [past_values(grid, column[kept], settings) for column in y.T]
-    used = {*keys.labels, roles.the("group"), *(column.name for column in times.columns)}
-    names = [name for name in roles.inputs if name not in used and not calendar_part(name)]
+    names = [name for name in times.others(roles.inputs) if name not in (*keys.labels, roles.the("group"))]
     columns = [(table.column(name, settings), roles.holds_levels(name)) for name in names]
     drivers = read_drivers([pair for pair in columns if pair[0].kind != "date"], grid, values, settings.dash)
     notes += [*drivers.notes, *gap_notes(grid, values[0], settings)]
@@ -97,7 +96,7 @@ def read_history(table: DataTable, settings: Settings) -> History:
 def _series(
     grid: Grid, outputs: list[Floats], drivers: Drivers, keys: Keys, targets: tuple[str, ...], season: int | None
 ) -> tuple[Series, Grid, dict[str, list[str]]]:
-    """One for each output of each of the grid's series, but for those that have no value. With its grid and labels."""
+    """A series for each output and key that has a value, with their grid and their labels."""
     values = np.concatenate(outputs)
     kept = np.flatnonzero(~np.isnan(values).all(axis=1))
     output_of, series_of = np.divmod(kept, len(grid.names))

@@ -19,7 +19,7 @@ _FEWEST = 3
 
 
 def time_headings(table: DataTable, settings: Settings) -> list[str]:
-    """Empty unless most headings are times. Those of a rarer kind, such as years among months, head totals."""
+    """Empty unless most headings are times. A rarer kind, such as years among months, is taken for totals."""
     by_kind: dict[str | None, list[str]] = {}
     for heading in table.headings:
         by_kind.setdefault(_kind(table.written_as(heading)), []).append(heading)
@@ -31,7 +31,7 @@ def time_headings(table: DataTable, settings: Settings) -> list[str]:
 
 
 def _kind(heading: str) -> str | None:
-    """Which is also the heading of a column of such times."""
+    """The kind of time that the heading is, if any. It becomes the heading of the column of times."""
     if re.fullmatch(r"(19|20)\d\d", heading):
         return "Year"
     if not heading.isdecimal() and month_number(heading):

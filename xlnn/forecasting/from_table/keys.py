@@ -17,7 +17,7 @@ from xlnn.settings import Settings
 _FEWEST_TOLD_APART = 0.1
 """The share of the rows that a column must tell from another of the same time, to be taken as naming series."""
 _FEWEST_STEPS = 2
-"""That a series has, on average."""
+"""The steps that a series must have, on average."""
 _DENSE = 0.5
 _BLANK = "(blank)"
 
@@ -55,7 +55,7 @@ def find_keys(
         else:
             notes.append(f"The group {group} does not tell series apart, because each has only a step or two.")
     by_the_group = list(chosen)
-    names = [name for name in roles.having("categorical", "input") if name not in used and not calendar_part(name)]
+    names = times.others(roles.having("categorical", "input"))
     while repeats and settings.same_time == "refuse":
         columns = [table.column(name, settings) for name in names]
         trials = [(_split(series, column, rows), column) for column in columns if _may_label(column, rows)]

@@ -7,7 +7,7 @@ import numpy as np
 from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.prepare import read_variables
 from xlnn.data.roles import Roles
-from xlnn.forecasting.from_table.times import Times, calendar_part
+from xlnn.forecasting.from_table.times import Times
 from xlnn.forecasting.series import LEAST_VALUES
 from xlnn.forecasting.timeline import Timeline
 from xlnn.problems import Problem, Problems
@@ -20,8 +20,7 @@ _FEW = 10
 
 
 def only_amount(table: DataTable, roles: Roles, times: Times, notes: list[str]) -> tuple[str, ...]:
-    used = {column.name for column in times.columns}
-    names = [name for name in roles.having("input") if name not in used and not calendar_part(name)]
+    names = times.others(roles.having("input"))
     if len(names) != 1:
         raise Problem(
             f"Say which column to forecast: give one of {listed(names or table.headings, 12)} the role output, or "

@@ -37,7 +37,7 @@ def place_rows(
     outputs: int,
     notes: list[str],
 ) -> tuple[PlacedRows, Bools]:
-    """Gives which of `rows` are on it too. `known` says which have an output."""
+    """The grid, and which of `rows` are on it. `known` says which rows have an output."""
     names, series = series_names(keys.labels), keys.series
     pairs = np.unique(np.column_stack([series[known], steps[known]]), axis=0)
     counts = np.bincount(pairs[:, 0], minlength=len(names))
@@ -72,7 +72,10 @@ def _spans(pairs: Ints, counts: Ints) -> _Spans:
 def _ends(
     spans: _Spans, names: list[str], timeline: Timeline, planned: Ints, settings: Settings, notes: list[str]
 ) -> tuple[Ints, Bools]:
-    """The step after which each series' forecast starts, and whether it gets one. `planned` have future rows."""
+    """The step after which each series' forecast starts, and whether it gets one.
+
+    `planned` lists the series that have future rows.
+    """
 
     def note(text: str, chosen: Bools) -> None:
         if chosen.any():

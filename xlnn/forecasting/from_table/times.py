@@ -1,7 +1,7 @@
 """When each row happened: from one column, or from several such as a year and a month."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
@@ -55,6 +55,11 @@ class Times(NamedTuple):
     @property
     def heading(self) -> str:
         return self.columns[0].name if len(self.columns) == 1 else "Date"
+
+    def others(self, headings: Iterable[str]) -> list[str]:
+        """Those of the headings that hold neither these times nor a part of a date."""
+        used = {column.name for column in self.columns}
+        return [heading for heading in headings if heading not in used and not calendar_part(heading)]
 
 
 def calendar_part(heading: str) -> str | None:
@@ -248,6 +253,7 @@ def _with_hours(times: Times, column: DataColumn, rows: Ints) -> Times:
         return times
     is_clock = column.count(Holds.TIME) > column.count(Holds.NUMBER)
     clock = column.amounts("missing") / (1 if is_clock else 24)
-    if (clock < 0).any() or (clock > 1).any() or not (is_clock or not (column.amounts("missing") % 1 > 0).any()):
+    has_part_hours = not is_clock and (column.amounts("missing") % 1 > 0).any()
+    if (clock < 0).any() or (clock > 1).any() or has_part_hours:
         return times
     return Times((*times.columns, column), times.values + clock, True)

@@ -80,7 +80,7 @@ def ignore_own_results(setup: Setup, table: DataTable, stored: Callable[[], Mode
     except Problem:  # there is no model that could have made them
         results = []
     note = f"These hold the stored model's own predictions or errors, so are ignored: {listed(results)}."
-    return replace(setup, roles=setup.roles | dict.fromkeys(results, "ignored")), [note] * bool(results)
+    return replace(setup, roles=setup.roles | dict.fromkeys(results, "ignored")), [note] if results else []
 
 
 def _own_results(table: DataTable, headings: Iterable[str], model: Model) -> list[str]:

@@ -36,6 +36,9 @@ def saved_notes(flags: Collection[str], saved: Setup, used: Settings, sheet: str
     kept = [f"{key} {DECLARED[key].kind.show(value) or 'blank'}" for key, value in own.items() if key not in idle]
     if not unmet(DIRECTIONS[0], {"method": used.method}) and not set(DIRECTIONS).intersection(flags):
         kept += [f"{direction} {name}" for name, direction in saved.directions.items()]
-    kept += [f"method {used.method}"] * ("method" not in flags and used.method == saved.choices().get("method"))
+    if "method" not in flags and used.method == saved.choices().get("method"):
+        kept.append(f"method {used.method}")
     notes = [f"These are grey on {sheet}, and had no effect: {listed(idle, 10)}."] if idle else []
-    return notes + [f"Kept from {sheet}: {listed(kept, 10)}."] * bool(kept and unseen)
+    if kept and unseen:
+        notes.append(f"Kept from {sheet}: {listed(kept, 10)}.")
+    return notes

@@ -121,5 +121,6 @@ def _saved(ref: str, refs: Refs, words: bool) -> list[object]:
 def _saved_value(value: object, words: bool) -> object:
     if words and isinstance(value, str):
         # XlsxWriter files a word that Python can read as a number under numbers, unless it has a space.
-        return legible(value) + " " * (value.lower().lstrip("+-") in ("nan", "inf", "infinity"))
+        is_read_as_a_number = value.lower().lstrip("+-") in ("nan", "inf", "infinity")
+        return f"{legible(value)} " if is_read_as_a_number else legible(value)
     return value if isinstance(value, int | float) and math.isfinite(value) else None

@@ -10,14 +10,14 @@ from xlnn.reading.labels import counted, listed, quoted
 from xlnn.training.fit import Fitted
 
 _MOSTLY_ONE = 0.8
-"""Of the training rows. Where the commonest class has more, the question is whether the others are found."""
+"""If one class has over this share of the training rows, the question is whether the others are found."""
 _TOP = 0.1
 _FEW_OF_A_CLASS = 10
 
 
 def class_shares(fitted: Fitted, classes: Classes) -> Floats:
     training = fitted.dataset.part("training")
-    return np.asarray(np.average(classes.probabilities(training.y), 0, training.weight))
+    return classes.shares(training.y, training.weight)
 
 
 def class_to_find(fitted: Fitted, classes: Classes) -> int:

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from xlnn.analysis.studies.crossvalidation import ON_TRAINING_ROWS, CrossValidation
+from xlnn.analysis.studies.crossvalidation import CrossValidation
+from xlnn.analysis.studies.split_scores import ON_TRAINING_ROWS
 from xlnn.report.render.blocks import Block, Chart, Charts, Fold, Series, Sheet, Table, Text
 from xlnn.report.render.looks import PERCENT, number_format
 from xlnn.report.results.blocks.studies import bullets, opening, table_of

@@ -260,7 +260,8 @@ class _Waterfall:
             pieces += [" ", number(steps.ref(3, 0), self._base), sign]
         leaders = self._parts[self._order[:_IN_THE_SENTENCE]]
         for at, part in enumerate(leaders, 1):
-            pieces.append(": " if at == 1 else ", " if at < len(leaders) else " and ")
+            separator = ", " if at < len(leaders) else " and "
+            pieces.append(": " if at == 1 else separator)
             pieces += [text(steps, 0, at), " (", text(steps, 1, at), ") "]
             pieces += [
                 signed(steps.ref(2, at), part, "adds ", "takes off "),

@@ -1,5 +1,6 @@
 """NNP_Forecast: the answer in words, a chart of the series that a yellow cell names, the table and the backtest."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,8 +26,8 @@ from xlnn.report.render.blocks import (
 )
 from xlnn.report.render.looks import DATE, DATE_TIME, GENERAL, amount_format, date_format, round_span
 from xlnn.report.results.blocks.studies import bullets
+from xlnn.report.results.time_chart import FULL_WIDTH
 
-_WIDTH = 966
 _FEWEST_POINTS, _MOST_POINTS, _MOST_KEPT = 72, 1000, 60_000
 """Of history: in the chart, and on the sheet for all series together."""
 _LABELS = 9
@@ -69,9 +70,8 @@ def _time_format(timeline: Timeline, times: Floats) -> str:
     if times.min() < 0:
         return date_format(times.min())
     if (times % 1).any():
-        return (
-            DATE_TIME.removesuffix(":ss") if isinstance(timeline, Clock) and timeline.seconds % 60 == 0 else DATE_TIME
-        )
+        in_minutes = isinstance(timeline, Clock) and timeline.seconds % 60 == 0
+        return DATE_TIME.removesuffix(":ss") if in_minutes else DATE_TIME
     return "mmm yyyy" if isinstance(timeline, Months) and timeline.day == 1 else DATE
 
 
@@ -123,15 +123,15 @@ def _chart(outlook: Outlook, looks: str) -> tuple[list[Block], Charts, list[Bloc
     # With a choice of series, Excel must find the ends of the other axis.
     low, high = np.nanmin([actuals, lowers]), np.nanmax([actuals, uppers])
     span = round_span(low, high) if not choice and low > high / 2 else {}
-    chart = Chart("line", picked.ref(1, 1), series, None, None, axis, span, _WIDTH)
+    chart = Chart("line", picked.ref(1, 1), series, None, None, axis, span, FULL_WIDTH)
     return choice, Charts([chart], 17), [picked, shown, kept, *tables]
 
 
 def _time_axis(points: int, season: int) -> dict[str, object]:
     """Evenly spaced, so that a weekend leaves no hole, and labelled at whole seasons where there is room."""
-    apart = -(-points // _LABELS)
+    apart = math.ceil(points / _LABELS)
     if season <= 2 * apart:
-        apart = season * -(-apart // season)
+        apart = season * math.ceil(apart / season)
     return {"text_axis": True, "interval_unit": apart, "interval_tick": apart, "position_axis": "on_tick"}
 
 

@@ -49,13 +49,13 @@ def _some_rows(table: Table, rows: slice, title: str | None) -> Table:
 
 
 def _columns(new: NewScores, settings: Settings) -> list[Column]:
-    targets, classes = new.model.targets, new.model.classes
+    targets, classes = new.model.targets, new.model.text_classes
     outputs = {new.table.find(target.name) for target in targets}
     own = {its.heading: own_column(its, new.records - 1) for its in typed_cells(new.table, settings)}
     record, others = Column("Record ID", new.records, "0"), [own[name] for name in own if name not in outputs]
     longest = max(map(len, new.notes), default=0)
     note = Column("Note", new.notes, style="remark", width=min(_WIDEST_NOTE, 0.9 * longest + 3))
-    if not (classes and new.model.gives_classes):
+    if classes is None:
         return [record, *_amounts(new, settings), note, *others]
     likeliest = class_column(prediction_heading(targets[0].name), classes, new.predicted)
     actual = [own[name] for name in own if name in outputs and new.actual is not None]

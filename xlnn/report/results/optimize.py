@@ -53,8 +53,8 @@ def _percent(number: float) -> str:
 
 def _of_the_first(model: Model, scored: NewScores, level: float) -> list[str]:
     """What the model predicts for the best answer."""
-    if model.classes and model.gives_classes:
-        likeliest = quoted(model.classes.names[model.classes.likeliest(scored.predicted)[0]])
+    if classes := model.text_classes:
+        likeliest = quoted(classes.names[classes.likeliest(scored.predicted)[0]])
         return [f"For that answer, {model.targets[0].name} is most likely {likeliest}."]
     sentences = []
     for at, target in enumerate(model.targets[:3]):
@@ -80,11 +80,12 @@ def optimize_sheet(model: Model, answers: Answers, settings: Settings) -> Sheet:
         of_answers, of_nearest = _amount_lines(model, answers, model.predict(near), settings.interval_level)
     lines += [*of_answers, *_input_lines(model, answers.x)]
     nearest += [*of_nearest, *_input_lines(model, near)]
+    objective = settings.objective or "the prediction"
+    if answers.of_class is not None:
+        objective = probability_heading(answers.of_class)
     asked = {
         "Goal": settings.goal if isinstance(settings.goal, str) else f"{settings.goal:.15g}",
-        "Objective": (settings.objective or "the prediction")
-        if answers.of_class is None
-        else probability_heading(answers.of_class),
+        "Objective": objective,
         "Constraints": settings.constraints or "none",
         "Fixed": settings.fixed or "none",
     }
@@ -116,7 +117,7 @@ def _amount_lines(model: Model, answers: Answers, near: Floats, level: float) ->
 
 
 def _class_lines(model: Model, answers: Answers, near: Floats) -> tuple[list[_Line], list[_Line]]:
-    """Likewise. Only the class that was asked about has its probability shown, if there is one."""
+    """As `_amount_lines`. If the objective is one class's probability, no other probability is shown."""
 
     def lines(predicted: Floats, style: str | None = None) -> list[_Line]:
         (heading, output, likeliest), *probabilities = result_columns(model.targets, predicted)

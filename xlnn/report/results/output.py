@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from xlnn.analysis.baselines import baselines
+from xlnn.analysis.baselines import NETWORK, baselines
 from xlnn.analysis.scores import Figures, partition_figures
 from xlnn.data.dataset import PARTITIONS
 from xlnn.output_kind import Classes
@@ -30,7 +30,7 @@ from xlnn.report.results.blocks.confusion import by_class_table
 from xlnn.report.results.blocks.summary import FIGURES
 from xlnn.report.results.class_verdict import class_to_find
 from xlnn.report.results.time_chart import FULL_WIDTH, time_chart
-from xlnn.report.results.verdict import NETWORK, ByRival, next_step, verdict
+from xlnn.report.results.verdict import ByRival, next_step, verdict
 from xlnn.settings import DECLARED, Settings, unmet
 from xlnn.training.fit import Fitted
 from xlnn.training.task import Listing
@@ -54,7 +54,7 @@ def output_sheet(
     """The sheet, and the verdict with which it opens. The sentences of `importance` end the verdict."""
     dataset, trained, classes = fitted.dataset, fitted.trained, fitted.model.classes
     rivals = {NETWORK: fitted.predicted, **baselines(fitted)}
-    judged = next(name for name in ("test", "validation", "training") if len(dataset.parts[name]))
+    judged = dataset.filled_parts[-1]
     by_rival = {rival: partition_figures(dataset, predicted) for rival, predicted in rivals.items()}
     scores = {output: {rival: by_rival[rival][output] for rival in rivals} for output in by_rival[NETWORK]}
     coverage = {name: _coverage(fitted, name) for name in PARTITIONS}

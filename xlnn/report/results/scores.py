@@ -48,7 +48,7 @@ def score_sheets(
     """
     dataset, scored, lifted = fitted.dataset, [], []
     parts = ["summary", "detailed", "lift_charts" if dataset.gives_classes else "frequency_chart"]
-    for partition in (name for name, rows in dataset.parts.items() if len(rows)):
+    for partition in dataset.filled_parts:
         if any(_is_on(fitted, partition, part) for part in parts):
             scored.append(_score_sheet(fitted, partition, earlier, labels))
         if _is_on(fitted, partition, "lift_charts") and not dataset.gives_classes:

@@ -1,5 +1,7 @@
 """The actual and the predicted values over time."""
 
+import math
+
 import numpy as np
 
 from xlnn.reading.labels import quoted
@@ -20,7 +22,7 @@ def time_chart(fitted: Fitted, at: int) -> tuple[Charts, Table]:
     rows = np.flatnonzero(np.isfinite(dataset.rows.time))
     time, is_held_out = dataset.rows.time[rows], dataset.part_of_row[rows] > 0
     ranks = np.unique(time, return_inverse=True)[1]
-    points = ranks // -(-(ranks.max() + 1) // (_POINTS_OF_A_CLASS if dataset.classes else _POINTS))
+    points = ranks // math.ceil((ranks.max() + 1) / (_POINTS_OF_A_CLASS if dataset.classes else _POINTS))
     weight = np.ones(len(rows)) if dataset.rows.weight is None else dataset.rows.weight[rows]
     times, actual, predicted, held_out = (
         np.bincount(points, weight * values) / np.bincount(points, weight)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 
+from xlnn.analysis.baselines import NETWORK
 from xlnn.analysis.scores import Figures
 from xlnn.output_kind import Classes
 from xlnn.reading.dates import date_text
@@ -13,7 +14,6 @@ from xlnn.training.fit import Fitted
 ByRival = Mapping[str, Mapping[str, Figures]]
 """By partition, the figures of the network, of the regression and of guessing, in that order."""
 
-NETWORK, LINE = "Neural network", "Linear regression"
 _SAME = 0.03
 """Errors within this share of each other count as equal."""
 _SAME_AS_GUESSING = 0.01

@@ -44,9 +44,9 @@ from xlnn.settings.declare import When
 from xlnn.settings.kinds import Choice, Kind, Number, PerColumn, Share
 
 _FOUND_BY_SET_UP = ("sheet", "range")
-"""These open no group, or theirs would always be open."""
+"""Set Up always fills these in, so they do not open their group as other changed settings do."""
 _MOST_COLUMNS_FIRST = 12
-"""More would push the main choices off the first screen, so these then come first."""
+"""With more columns, the main choices go above them, to stay on the first screen."""
 _GUIDE = (
     "Yellow cells are yours to change. An empty one takes its default, and a grey one has no effect now. "
     "For numbers that are only codes, choose categorical to predict from them, or classes to predict them. "

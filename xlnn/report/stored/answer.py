@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xlnn.analysis.scores import prediction_heading
 from xlnn.arrays import Floats
 from xlnn.export.equation import DATE_SHIFT, LEVEL, clipped, in_full
 from xlnn.model import UNLIKE, Model
@@ -54,9 +55,9 @@ def answer(model: Model, row: Floats, values: Table, work: Workings, edited: str
             (f"MAX({','.join(work.novelties)})>{UNLIKE}", bool(unlike), "Unlike the training rows, so less sure")
         )
     notes = Column("Note", [note(cases)], width=WIDTH)
-    if model.gives_classes and model.classes:
-        probabilities = _probabilities(model.classes, predicted)
-        likeliest = _likeliest(model.classes, probabilities, np.where(is_empty, np.nan, results[0]))
+    if classes := model.text_classes:
+        probabilities = _probabilities(classes, predicted)
+        likeliest = _likeliest(classes, probabilities, np.where(is_empty, np.nan, results[0]))
         table.columns = [_labels([model.targets[0].name]), *likeliest, notes]
         return Answer(table, probabilities)
     sides = zip((f"Lower {LEVEL:.0%}", f"Upper {LEVEL:.0%}"), bounds, strict=False)
@@ -101,7 +102,7 @@ def _figures(model: Model, results: Floats, work: Workings, refused: str) -> lis
 
 
 def _labels(names: list[str]) -> Column:
-    labels = [f"Prediction: {name}" for name in names]
+    labels = list(map(prediction_heading, names))
     return Column("", labels, style="answer", width=min(WIDEST_LABEL, 1.4 * max(map(len, labels)) + 2))
 
 

@@ -24,11 +24,11 @@ class Steps(NamedTuple):
 
 def first_shown(model: Model, row: Floats) -> int:
     """The target that the profiler starts with: the first output, the class of interest, or the likeliest of many."""
-    if not (model.gives_classes and model.classes):
+    if (classes := model.text_classes) is None:
         return 0
     if len(model.targets) == 2:
-        return model.classes.of_interest
-    return max(0, int(model.classes.likeliest(model.predict(row[None]))[0]))
+        return classes.of_interest
+    return max(0, int(classes.likeliest(model.predict(row[None]))[0]))
 
 
 def steps_of(model: Model, row: Floats) -> list[Steps]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlnn.analysis.scores import Figures, class_cells
+from xlnn.analysis.scores import Figures
 from xlnn.arrays import Floats, Ints
 from xlnn.output_kind import Classes
 from xlnn.report.render.blocks import Cell, Column, Formula, Table
@@ -61,7 +61,7 @@ def tally(classes: Classes, actual: Ints, probability: Floats, weight: Floats | 
     """In place of the details: the rows summed by class and by the second class's probability, rounded up."""
     keys, which = np.unique(np.column_stack([actual, np.ceil(probability * _STEPS)]), axis=0, return_inverse=True)
     columns = [
-        Column("Actual class", class_cells(classes, keys[:, 0].astype(np.intp)), GENERAL),
+        Column("Actual class", np.array(classes.values, object)[keys[:, 0].astype(np.intp)], GENERAL),
         Column("Probability up to", keys[:, 1] / _STEPS, PERCENT),
         Column("Count", np.bincount(which.ravel(), weight), GENERAL),
     ]

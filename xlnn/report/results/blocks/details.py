@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xlnn.analysis.new_scores import UNLIKE_NOTE, WEIGHT_HEADING, interval_headings, unlike_in_range
-from xlnn.analysis.scores import class_cells, prediction_heading, probability_heading
+from xlnn.analysis.scores import prediction_heading, probability_heading
 from xlnn.arrays import Floats, Ints
 from xlnn.data.coding import Coding
 from xlnn.data.dataset import Variable
@@ -71,13 +71,13 @@ def own_column(column: SheetColumn, rows: Ints) -> Column:
     values = column.values[rows]
     numbers = values if values.dtype != object else np.array([it for it in values.tolist() if type(it) is float])
     is_whole = not (np.nan_to_num(numbers) % 1).any()
-    looks = (DATE if is_whole else DATE_TIME) if column.is_date else "0" if is_whole else GENERAL
-    return Column(column.heading, values, looks, gap=None)
+    whole, other = (DATE, DATE_TIME) if column.is_date else ("0", GENERAL)
+    return Column(column.heading, values, whole if is_whole else other, gap=None)
 
 
 def class_column(heading: str, classes: Classes, values: Floats) -> Column:
     """Each row's likeliest class."""
-    return Column(heading, class_cells(classes, classes.likeliest(values)), GENERAL)
+    return Column(heading, classes.cells(values), GENERAL)
 
 
 def probabilities(classes: Classes, predicted: Floats) -> list[Column]:

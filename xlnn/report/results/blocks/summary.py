@@ -60,7 +60,7 @@ def summary_table(
 
 
 def with_meanings(summary: Table) -> Table:
-    """They run on into the empty column to their right."""
+    """The summary with a column of meanings, which run on into the empty column to their right."""
     meanings = {figure.label: figure.meaning for figure in FIGURES.values()}
     words = [meanings[str(label)] for label in summary.columns[0].values]
     return Table([*summary.columns, Column("Meaning", words, style="help", width=18)], summary.title)
