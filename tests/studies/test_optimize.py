@@ -123,6 +123,12 @@ def test_the_sheet_the_command_and_python_agree(hill, tmp_path, capsys):
         xlnn.load(tmp_path / "model.xlsx").optimize()
 
 
+def test_the_summary_states_the_level_as_it_was_given(hill, tmp_path):
+    hill.save(book := tmp_path / "book.xlsx")
+    summary = xlnn.run_job("optimize", book, interval_level=0.975, answers=1).summary
+    assert "with a 97.5% interval" in " ".join(summary)
+
+
 def test_concrete_mixes_beat_every_real_one_and_could_exist(shared):
     frame = pd.read_csv(shared / "data" / "concrete.csv")
     fit = xlnn.fit(frame, "Strength", effort="quick")

@@ -13,7 +13,7 @@ from xlnn.data.copies import find_copies
 from xlnn.data.dataset import Dataset, Rows
 from xlnn.data.new_rows import NewRows, Remark, read_actuals, read_rows
 from xlnn.model import Assessment, Model
-from xlnn.reading.labels import quoted
+from xlnn.reading.labels import as_percent, quoted
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
@@ -180,5 +180,5 @@ def _are_among(new: Rows, training: Rows, coding: Coding) -> Bools:
 
 
 def interval_headings(target: str, targets: int, level: float) -> tuple[str, str]:
-    suffix = f" {100 * level:.6g}%" + (f": {target}" if targets > 1 else "")
+    suffix = f" {as_percent(level)}" + (f": {target}" if targets > 1 else "")
     return f"Lower{suffix}", f"Upper{suffix}"

@@ -10,7 +10,7 @@ from xlnn.forecasting import method
 from xlnn.forecasting.from_table import History, read_history
 from xlnn.forecasting.series import Errors, Forecast, Series
 from xlnn.progress import Progress, quiet
-from xlnn.reading.labels import counted, in_words, listed
+from xlnn.reading.labels import as_percent, counted, in_words, listed
 from xlnn.reading.table import DataTable, name_columns
 from xlnn.settings import Settings
 from xlnn.training.fit import seed_of
@@ -35,7 +35,7 @@ class Outlook:
 
     @property
     def bound_headings(self) -> list[str]:
-        return [f"{side} {100 * self.level:.10g}%" for side in ("Lower", "Upper")]
+        return [f"{side} {as_percent(self.level)}" for side in ("Lower", "Upper")]
 
     @property
     def table(self) -> Columns:

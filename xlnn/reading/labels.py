@@ -94,6 +94,11 @@ def quoted(cell: object) -> str:
     return f'"{text}"' if len(text) <= 40 else f'"{text[:37]}..."'
 
 
+def as_percent(level: float) -> str:
+    """An interval's level as the user gave it, such as 90% or 97.5%."""
+    return f"{100 * level:.6g}%"
+
+
 def in_words(number: float) -> str:
     """A figure as it stands in a sentence."""
     if not math.isfinite(number):

@@ -1,6 +1,7 @@
 """NNP_Compare: the workbook's models side by side."""
 
 from xlnn.analysis.decisions.compare import Comparison
+from xlnn.reading.labels import as_percent
 from xlnn.report.render.blocks import Block, Chart, Charts, Series, Sheet, Text
 from xlnn.report.render.looks import PERCENT, number_format
 from xlnn.report.results.blocks.studies import bullets, opening, table_of
@@ -20,7 +21,7 @@ _OF_ALL = (
 
 
 def compare_sheet(result: Comparison, notes: list[str], settings: Settings) -> Sheet:
-    inside, width = f"Inside the {100 * settings.interval_level:.6g}% interval", "Width of the interval"
+    inside, width = f"Inside the {as_percent(settings.interval_level)} interval", "Width of the interval"
     headings = {"model": "Model", "verdict": "Verdict", "rmse": "RMSE", "mad": "MAD", "r2": "R²", "coverage": inside}
     headings |= {"width": width, "log_loss": "Log loss", "accuracy": "Accuracy", "auc": "AUC"}
     headings |= {"inputs": "Inputs", "weights": "Weights"}

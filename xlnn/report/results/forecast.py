@@ -9,6 +9,7 @@ from xlnn.arrays import Floats
 from xlnn.data.dataset import Variable
 from xlnn.forecasting.outlook import Columns, Outlook
 from xlnn.forecasting.timeline import Clock, Months, Timeline
+from xlnn.reading.labels import as_percent
 from xlnn.report.render.blocks import (
     Beside,
     Block,
@@ -113,7 +114,7 @@ def _chart(outlook: Outlook, looks: str) -> tuple[list[Block], Charts, list[Bloc
         points,
         Column("Time", times, kept.columns[0].format, formula=time),
         Column("Under the band", floor, looks, formula=f"IF(ISNUMBER({lower}),{lower},N({actual}))"),
-        Column(f"{100 * outlook.level:.10g}% interval", heights, looks, formula=f"N({upper})-N({lower})"),
+        Column(f"{as_percent(outlook.level)} interval", heights, looks, formula=f"N({upper})-N({lower})"),
         line("Actual", actual, actuals[:past], 0),
         line("Forecast", predicted, predictions, past - 1),
     ]

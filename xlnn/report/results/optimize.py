@@ -11,7 +11,7 @@ from xlnn.analysis.simulation.columns import as_cells, result_columns
 from xlnn.arrays import Floats
 from xlnn.data.dataset import Variable
 from xlnn.model import Model
-from xlnn.reading.labels import in_words, quoted
+from xlnn.reading.labels import as_percent, in_words, quoted
 from xlnn.report.render.blocks import Block, Cell, Column, Fold, Plain, Sheet, Table, Text
 from xlnn.report.render.looks import DATE_TIME, GENERAL, PERCENT, amount_format, format_of, number_format
 from xlnn.report.results.blocks.studies import bullets, opening, spelling
@@ -62,8 +62,8 @@ def _of_the_first(model: Model, scored: NewScores, level: float) -> list[str]:
             spelling(target)(its[0, at]) for its in (scored.predicted, scored.lower, scored.upper)
         )
         sentences.append(
-            f"For that answer, {target.name} is predicted at {predicted}, with a {level:.0%} interval from {lower} to "
-            f"{upper}."
+            f"For that answer, {target.name} is predicted at {predicted}, with a {as_percent(level)} interval from "
+            f"{lower} to {upper}."
         )
     return sentences
 

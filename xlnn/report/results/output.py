@@ -9,7 +9,7 @@ from xlnn.analysis.baselines import NETWORK, baselines
 from xlnn.analysis.scores import Figures, partition_figures
 from xlnn.data.dataset import PARTITIONS
 from xlnn.output_kind import Classes
-from xlnn.reading.labels import in_words
+from xlnn.reading.labels import as_percent
 from xlnn.report.render.blocks import (
     Block,
     Cell,
@@ -72,7 +72,7 @@ def output_sheet(
         rows = {"Rows": _row(its[NETWORK], "n")}
         if not dataset.gives_classes:
             held = [Cell(shares[at], PERCENT) for shares in coverage.values()]
-            rows |= _amount_rows(its, {f"Inside the {in_words(100 * fitted.settings.interval_level)}% interval": held})
+            rows |= _amount_rows(its, {f"Inside the {as_percent(fitted.settings.interval_level)} interval": held})
         blocks.append(_figures(output, rows | _class_rows(its) if dataset.classes else rows))
     blocks.append(Text(f"{_OF_CLASSES if classes else _OF_AMOUNTS} {_FAIR_TEST}", "note"))
     blocks += [Text("Notes", "section"), *(Text(f"•  {note}") for note in notes or ["The data needed no mending."])]
