@@ -97,10 +97,9 @@ def test_an_exact_pattern_goes_on(values):
     assert miss(forecast(without_last(values, 12)), values) <= 1e-3 * np.abs(values).mean()
 
 
-def test_growth_by_a_percentage_is_learned_as_a_logarithm():
+def test_growth_by_a_percentage_goes_on():
     values = 100 * 1.03**MONTHS * (1 + 0.2 * SEASON)
     result = forecast(without_last(values, 12))
-    assert result.choices.logarithm == 1
     assert miss(result, values) < 0.01 * values[-1]
 
 

@@ -73,7 +73,7 @@ def parts_from(series: Series, origins: Ints, reach: int, effort: Effort, seed: 
     found = {*long_seasons, *([seasons.short] if is_seasonal.mean() >= 0.25 else [])}
     # A long season's shape fits the few turns that it was learned from better than it will fit the next.
     deviation = of_left.deviation[first:] * (1 + max(seasons.long, default=0) / cut)
-    choices = Choices(tuple(sorted(found)), seasons.last, lags(looked_at), float(np.mean(scale.power == 0)), {})
+    choices = Choices(tuple(sorted(found)), seasons.last, lags(looked_at), {})
     return Parts(forecasts.reshape(*shape, -1), deviation.reshape(shape), scale, choices)
 
 

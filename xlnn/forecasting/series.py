@@ -61,8 +61,6 @@ class Choices(NamedTuple):
     """How many steps back "the same as last season" looks."""
     lags: tuple[int, ...]
     """How many steps back the networks look."""
-    logarithm: float
-    """The share of the series that were learned as logarithms, so that effects are percentages."""
     weights: dict[str, float]
     """Each part's share of the forecast, by a name for the user. They sum to 1."""
 

@@ -43,13 +43,15 @@ def summary(start: Start, settings: Settings, runs: int, judged_on: str) -> str:
     how = f"trained {'on ' if start.weights is not None else ''}by {NAMES[settings.method]}"
     if "method" not in settings.given:
         how += ", the method that fits the settings given"
-    choice = f"the {settings.keep} of {runs:,} runs" + (f" by {judged_on} error" * (settings.keep != "average"))
+    choice = f"the {settings.keep} of {runs:,} runs"
+    if settings.keep != "average":
+        choice += f" by {judged_on} error"
     return f"{what}, {how}" + (f": {choice}." if runs > 1 else ".")
 
 
 def pasted_notes(settings: Settings) -> list[str]:
     """For a table of weights that is used as it is: nothing in it says which units it was made for."""
-    changes = ["rescale to none"] * (settings.rescale != "none")
+    changes = ["rescale to none"] if settings.rescale != "none" else []
     if settings.output_activation == "linear" and settings.rescale_target != "none":
         changes.append("rescale_target to none")
     if settings.output_activation in ("sigmoid", "tanh") and settings.response_correction:
@@ -75,7 +77,7 @@ def advice(settings: Settings, histories: Mapping[int, History], shown: History,
     if len(histories) < settings.runs:
         notes.append(f"Only {len(histories):,} of the {settings.runs:,} runs were made before training was stopped.")
     if settings.epochs and not shown.kept and settings.start_from:
-        remedy = " Try a much lower learning_rate." * (settings.method in ("backprop", "adam"))
+        remedy = " Try a much lower learning_rate." if settings.method in ("backprop", "adam") else ""
         notes.append(f"No epoch improved on the starting weights, so they were kept as they were.{remedy}")
     if settings.epochs and null and shown.squares[shown.kept][0].mean() > 0.99 * null:
         notes.append(
