@@ -53,6 +53,18 @@ def test_copies_stay_in_one_partition(order):
     assert "100 rows are copies" in dataset.notes[0]
 
 
+def test_copies_with_a_running_number_of_their_own_stay_in_one_partition():
+    frame = pd.concat([normal_inputs(50, "aby")] * 3).assign(Ticket=range(1001, 1151))
+    dataset, _ = prepared(frame.sort_values("a", kind="stable"))
+    assert "Ticket" in [item.name for item in dataset.inputs]
+    parts = dataset.part_of_row.reshape(50, 3)
+    assert (parts[:, 0] == parts.T).all()
+
+
+def test_equal_outputs_beside_a_lone_running_number_are_not_copies():
+    assert prepared(pd.DataFrame({"x": range(60), "y": np.arange(60) // 3 * 1.7}))[0].rows.copy_of is None
+
+
 def test_only_the_copies_leave_analytic_solvers_partition():
     frame = normal_inputs(50, "aby")
     doubled = pd.concat([frame, frame.head(9)])

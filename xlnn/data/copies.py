@@ -43,6 +43,14 @@ def find_repeats(x: Floats, y: Floats, is_label: Bools) -> Ints | None:
     return first if measures > 1 and 2 * outputs[outputs > 1].sum() > outputs.sum() else None
 
 
+def compared_inputs(x: Floats) -> Bools:
+    """The columns in which a copy must agree: all but running numbers, which a row entered twice gets anew."""
+    is_running = np.zeros(x.shape[1], bool)
+    for column in np.flatnonzero(np.ptp(x, axis=0) == len(x) - 1):
+        is_running[column] = (np.diff(np.sort(x[:, column])) == 1).all()
+    return is_running if is_running.all() else ~is_running
+
+
 def first_equal(values: Floats) -> Ints:
     """For each of the (rows, columns), the first row that equals it. Gaps are equal to each other."""
     whole = np.ascontiguousarray(np.where(np.isnan(values), np.inf, values + 0.0))
