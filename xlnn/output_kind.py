@@ -211,7 +211,7 @@ def classes_of(targets: Sequence[Output]) -> Classes | None:
     return yes_or_no(targets[0]) if targets[0].levels else None
 
 
-def kind_of(target: Output, y: Floats, settings: Settings) -> Amount:
+def kind_of(target: Output, y: Floats, time: Floats | None, settings: Settings) -> Amount:
     """As output_range says, or else from the training values `y`: never negative, a share, or a percentage."""
     if target.levels:
         return Amount(0.0, 1.0)
@@ -225,9 +225,14 @@ def kind_of(target: Output, y: Floats, settings: Settings) -> Amount:
         return Amount(low, high)
     if y.min() < 0 or target.kind == "date" or (len(y) < _FEWEST_TO_JUDGE and target.kind != "boolean"):
         return Amount()
-    if y.max() <= 1:
-        return Amount(0.0, 1.0)
     is_named = "%" in target.name or _PERCENTAGE.search(heading_words(target.name))
+    if y.max() <= 1 and (is_named or not _is_growing(y, time)):
+        return Amount(0.0, 1.0)
     if y.max() <= 100 and (is_named or np.count_nonzero(y == 100) > 1):
         return Amount(0.0, 100.0)
     return Amount(0.0)
+
+
+def _is_growing(y: Floats, time: Floats | None) -> bool:
+    """Whether an output that is still below 1 peaks in its latest quarter. It may pass 1, as sales in millions do."""
+    return time is not None and bool(y.max() < 1 and np.mean(time > time[y.argmax()]) < 0.25)

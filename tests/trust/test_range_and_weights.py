@@ -37,6 +37,13 @@ def test_a_link_is_used_where_it_beats_cutting_off(rng):
     assert tried.Weight[tried.Candidate.str.contains("logistic link")].sum() > 0.5
 
 
+@pytest.mark.parametrize(("name", "expected"), [("Sales in millions", 1.15), ("Market share", 1)])
+def test_a_growing_output_passes_1_unless_it_is_named_as_a_share(name, expected, rng):
+    months = pd.DataFrame({"Month": pd.date_range("2015-01-01", periods=106, freq="MS")})
+    past = months[:84].assign(**{name: 0.1 + np.arange(84) / 100 + rng.normal(0, 0.003, 84)})
+    assert xlnn.fit(past, name, effort="quick").predict(months.tail(1)).item() == pytest.approx(expected, abs=0.05)
+
+
 def test_output_range_overrules():
     frame, far = pd.DataFrame({"x": np.arange(20.0), "y": np.arange(20.0) + 5}), pd.DataFrame({"x": [-50, 50]})
     for span, expected in ("automatic", [0, 55]), ("none", [-45, 55]), ("2:30", [2, 30]), (":40", [-45, 40]):

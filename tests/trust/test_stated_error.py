@@ -70,6 +70,22 @@ def test_a_date_gives_its_trend_and_cycles_and_the_latest_rows_are_learned(daily
     assert far > 1.1 * near
 
 
+@pytest.mark.parametrize("slope", [10, -10])
+def test_a_straight_trend_is_followed_as_closely_as_a_line_would(slope, rng):
+    months = pd.DataFrame({"Month": pd.date_range("2015-01-01", periods=96, freq="MS")})
+    line = 1000 + slope * np.arange(96)
+    fit = xlnn.fit(months[:84].assign(y=line[:84] + rng.normal(0, 3, 84)), "y", **QUICK)
+    assert np.abs(fit.predict(months) - line).max() < 10
+    assert fit.scores.rmse["test"] < 10
+
+
+def test_growth_by_a_percentage_leaves_the_latest_rows_without_bias(rng):
+    months = pd.DataFrame({"Month": pd.date_range("2010-01-01", periods=120, freq="MS")})
+    sales = 100 * 1.02 ** np.arange(120) * (1 + 0.2 * np.sin(np.arange(120) * np.pi / 6))
+    fit = xlnn.fit(months.assign(y=sales * rng.lognormal(0, 0.02, 120)), "y", **QUICK)
+    assert fit.predict(months[60:]).sum() == pytest.approx(sales[60:].sum(), rel=0.015)
+
+
 def test_no_later_value_reaches_the_scores_of_earlier_rows(daily):
     changed = daily.assign(y=daily.y.where(daily.index < 1169, 5000))
     one, other = (xlnn.fit(frame, "y", **QUICK).details["Prediction: y"] for frame in (daily, changed))

@@ -78,7 +78,8 @@ class Fitted:
 
 def train(task: Task) -> Trained:
     """By the settings' method. The model's predictions are cut off at the values that each target can take."""
-    kinds = [kind_of(target, y, task.settings) for target, y in zip(task.targets, task.training.y.T, strict=True)]
+    rows = task.training
+    kinds = [kind_of(target, y, rows.time, task.settings) for target, y in zip(task.targets, rows.y.T, strict=True)]
     if task.settings.method != "automatic":
         trained = train_manual(task)
     else:
@@ -97,7 +98,7 @@ def train(task: Task) -> Trained:
         model = replace(model, targets=tuple(targets))
     low, high = np.array([(target.low, target.high) for target in model.targets]).T
     errors = [each._replace(predicted=each.predicted.clip(low, high)) for each in trained.out_of_fold]
-    learns_by_heart = task.settings.method != "automatic" and model.classes and is_truth_table(task.training.x)
+    learns_by_heart = task.settings.method != "automatic" and model.classes and is_truth_table(rows.x)
     if model.classes and task.settings.epochs and not learns_by_heart:
         model, errors = calibrated(model, model.classes, errors)
     if task.intervals and model.gives_classes and not model.intervals:

@@ -47,6 +47,8 @@ class Design:
     """Whether each fold learns from earlier rows only."""
     held_in_time: Singles | None = None
     """For rows with a time: the judged rows, each with its trend held where its fold's rows to learn from end."""
+    drift: Floats | float = 0.0
+    """What the trend adds to each of those rows as it goes on. A trial's out-of-fold predictions include it."""
     link: Link = LINEAR
     """For classes, every prediction is this link's sum, and is judged by its log loss."""
     label: Ints | None = None

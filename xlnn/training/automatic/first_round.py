@@ -1,5 +1,7 @@
 """The line and the curves, which are solved at once, and show on which scale the other families should learn."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from xlnn.arrays import Floats
@@ -10,7 +12,7 @@ from xlnn.training.automatic.scale import LinkScale, LogScale, link_scale, log_s
 from xlnn.training.automatic.trial import Trial, trial_of
 
 _WIDE = 50
-_ADDITIVE_ROWS = 50_000
+ADDITIVE_ROWS = 50_000
 _WORSE_WHEN_LOGGED = 1.05
 """The logarithm is not used if it makes the squared error, which is what counts, so many times as large."""
 _AT_AN_END = 0.05
@@ -19,15 +21,16 @@ _AT_AN_END = 0.05
 
 def line_trial(design: Design, y: Floats) -> Trial:
     if design.link is LINEAR:
-        return Trial("Line", None, lines(design, design.plain, y[:, None])[0])
-    return Trial("Line", None, logistic_line(design.first(_ADDITIVE_ROWS), design.plain, y))
+        line = lines(design, design.plain, y[:, None])[0]
+        return Trial("Line", None, replace(line, held_out=line.held_out + design.drift))
+    return Trial("Line", None, logistic_line(design.first(ADDITIVE_ROWS), design.plain, y))
 
 
 def first_round(
     design: Design, y: Floats, kind: Amount, line: Trial
 ) -> tuple[list[Trial], LogScale | None, LinkScale | None]:
     """The trials, from the line on; the logarithm, if it helps; and the amount's link, if that helps."""
-    some = design.first(_ADDITIVE_ROWS)
+    some = design.first(ADDITIVE_ROWS)
     if design.link is not LINEAR:
         return [line, trial_of(design, "Additive", logistic_line(some, design.mixed, y), None, y)], None, None
     scale, additive = _additive(some, y)
@@ -63,7 +66,7 @@ def _linked(design: Design, y: Floats, kind: Amount, rivals: list[Trial]) -> tup
     beyond = np.mean((best.held_out < kind.low) | (best.held_out > kind.high))
     if kind.link is LINEAR or max(beyond, np.isclose(y[:, None], kind).any(axis=1).mean()) < _AT_AN_END:
         return None, []
-    scale, some = link_scale(kind, y), design.first(_ADDITIVE_ROWS)
+    scale, some = link_scale(kind, y), design.first(ADDITIVE_ROWS)
     trials = [
         trial_of(design, name, linked_line(some, view, scale.of(y[: len(some.x)]), scale.link), scale, y)
         for name, view in (("Line", design.plain), ("Additive", design.mixed))

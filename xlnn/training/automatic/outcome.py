@@ -1,6 +1,7 @@
 """One search, for an amount or for all the classes: what its networks learn, and how they enter the model."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,14 @@ from xlnn.network.layers import Layer
 from xlnn.output_kind import Amount, Classes
 from xlnn.training.automatic.candidate import Option, as_target
 from xlnn.training.automatic.design import Coded
+from xlnn.training.automatic.families.lines import lines
+from xlnn.training.automatic.first_round import ADDITIVE_ROWS
 from xlnn.training.automatic.smallest import Wishes
 from xlnn.training.automatic.trend import damped_trend
 from xlnn.training.automatic.trial import Trial
 from xlnn.training.task import Task
 
-Best = Callable[[Floats, Amount, int], tuple[list[Trial], Option]]
+Best = Callable[[Coded, Floats, Amount, int], tuple[list[Trial], Option]]
 """From a target, its range and its position to the trials and the model to store."""
 
 
@@ -50,13 +53,23 @@ def of_amount(
     y, target, place = coded.rows.y[:, position], targets[position], np.eye(1, len(targets), position)
     mean, deviation = (float(y.mean()), float(y.std())) if np.ptp(y) else (float(y[0]), 0.0)
     standard, kind = (y - mean) / (deviation or 1), Amount(*((end - mean) / (deviation or 1) for end in kind))
-    trials, stored = best(standard, kind, position)
-    slope, held_out = 0.0, stored.held_out
+
+    def trend(level: Floats) -> tuple[float, Floats | float]:
+        if coded.trend is not None:
+            slope, added = damped_trend(design, coded.trend, standard, level)
+            if slope * wishes.signs[coded.trend] >= 0:
+                return slope, added
+        return 0.0, 0.0
+
+    design = coded.design
     if coded.trend is not None:
-        slope, added = damped_trend(coded.design, coded.trend, standard, held_out)
-        if slope * wishes.signs[coded.trend] < 0:
-            slope, added = 0.0, 0 * added
-        held_out = held_out + added
+        # Judged without the trend, a candidate that overshoots the latest rows would seem the best.
+        some = design.first(ADDITIVE_ROWS)
+        (curves,) = lines(some, design.mixed, standard[: len(some.x), None])
+        design = replace(design, drift=trend(curves.held_out)[1])
+    trials, stored = best(replace(coded, design=design), standard, kind, position)
+    slope, added = trend(stored.held_out - design.drift)
+    held_out = stored.held_out - design.drift + added
 
     def in_own_units(values: Floats) -> Floats:
         return mean + deviation * values[:, None]
@@ -69,7 +82,7 @@ def of_amount(
 def of_classes(classes: Classes, targets: Sequence[Target], coded: Coded, best: Best) -> Outcome:
     """Of two classes, the networks give the second one's sum, and the first one's is 0. Time has no trend."""
     place = np.eye(len(targets))[-1 if len(classes.names) == 2 else 0 :]
-    trials, stored = best(as_target(coded.rows.y @ place.T), Amount(), 0)
+    trials, stored = best(coded, as_target(coded.rows.y @ place.T), Amount(), 0)
 
     def in_own_units(sums: Floats) -> Floats:
         return classes.predictions(sums.reshape(len(sums), -1) @ place)

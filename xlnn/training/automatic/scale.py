@@ -9,7 +9,7 @@ import numpy as np
 from xlnn.arrays import Floats
 from xlnn.network.layers import Layer, Network
 from xlnn.output_kind import EXP, Amount, Link
-from xlnn.training.automatic.candidate import Candidate, Part
+from xlnn.training.automatic.candidate import Candidate, Design, Part
 
 _GAPS = (3.0, 1.0, 0.3, 0.1, 0.03)
 """How far below the least target the logarithm's pole may lie, in standard deviations."""
@@ -35,7 +35,7 @@ class LogScale(NamedTuple):
         """The geometric mean of dy/dz, which makes errors on two scales comparable."""
         return float(np.exp(np.log(y + self.shift).mean()) * self.spread)
 
-    def undone(self, candidate: Candidate, y: Floats) -> Candidate:
+    def undone(self, design: Design, candidate: Candidate, y: Floats) -> Candidate:
         """A candidate that predicts z, as one that predicts y.
 
         A ceiling above the greatest target keeps the exponential from running away on an odd row, and a factor
@@ -46,6 +46,10 @@ class LogScale(NamedTuple):
         shifted = y[: capped.shape[1]] + self.shift
         best = np.argmin(((capped - shifted) ** 2).sum(axis=1))
         ceiling, held_out, factor = ceilings[best], capped[best], shifted.sum() / capped[best].sum()
+        if design.looks_forward:
+            # Later rows lie above or below their predictions together, which says nothing of the rows learned from.
+            fitted = np.mean([part(design.x[: design.judged]) for part in candidate.parts], axis=0)
+            factor = shifted.sum() / np.exp(np.minimum(self.center + self.spread * fitted, ceiling)).sum()
 
         def undo(last: Layer) -> Network:
             weights, bias, _ = last
@@ -70,10 +74,10 @@ class LinkScale(NamedTuple):
     def of(self, y: Floats) -> Floats:
         return np.maximum(y - self.low, 0) / self.size
 
-    def undone(self, candidate: Candidate, y: Floats) -> Candidate:
+    def undone(self, design: Design, candidate: Candidate, y: Floats) -> Candidate:
         """A candidate that predicts the link's sum, as one that predicts y."""
         if self.link is EXP:
-            return LogScale(-self.low, np.log(self.size), 1.0).undone(candidate, y)
+            return LogScale(-self.low, np.log(self.size), 1.0).undone(design, candidate, y)
         output = Layer(np.array([[self.size]]), np.array([self.low]), "linear")
         held_out = self.low + self.size * self.link.mean(candidate.held_out)
         return _ending_with(candidate, lambda last: (last._replace(activation=self.link.activation), output), held_out)

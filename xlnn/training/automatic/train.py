@@ -47,7 +47,7 @@ def _train(task: Task, kinds: Sequence[Amount], clock: Clock) -> Trained:
     coded = with_coarse_pieces(coded, [plan.pieces for plan in wishes.plans])
     wishes, watch = wishes._replace(signs=_signs(coded.coding, task)), Watch(clock, 1 / search_count(task))
 
-    def best(y: Floats, kind: Amount, position: int) -> tuple[list[Trial], Option]:
+    def best(coded: Coded, y: Floats, kind: Amount, position: int) -> tuple[list[Trial], Option]:
         seed, copying = (task.seed, position), 0.3 if wishes.plans else 0.0
         trials = search(coded.design, y, kind, effort, seed, task.settings.workers, watch.part(1 - copying))
         return trials, smallest(coded, y, trials, wishes, np.random.default_rng([*seed, 1]), watch.part(copying))

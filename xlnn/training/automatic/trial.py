@@ -31,7 +31,8 @@ def trial_of(design: Design, family: str, candidate: Candidate | None, scale: Sc
     That is a share of 1/n for each choice or, for classes, 1/n more log loss.
     """
     if candidate:
-        candidate = scale.undone(candidate, y) if scale else candidate
+        candidate = scale.undone(design, candidate, y) if scale else candidate
+        candidate = replace(candidate, held_out=candidate.held_out + design.drift)
         errors = design.link.mean(candidate.held_out) - y[: len(candidate.held_out)]
         among = len(errors) if design.link is LINEAR else np.sum(errors**2) + 2
         candidate = replace(candidate, held_out=candidate.held_out + errors * candidate.choices / among)
