@@ -320,9 +320,19 @@ def test_zeros_in_place_of_months_to_come_are_gaps(steps):
     assert history(frame.fillna(0), missing_codes="none").grid.past == 36
 
 
-@pytest.mark.parametrize("values", [[3, 1, 4, 2, 0], [30, 0, 40, 20, 0, 0]])
+@pytest.mark.parametrize(
+    "values", [[3, 1, 4, 2, 0], [30, 0, 40, 20, 0, 0], [0, 0, 0, 5, 6, 0, 0, 0, 5, 7], [0, 0, 0, 0, 0, 2]]
+)
 def test_zeros_that_are_no_surprise_are_real(values):
     assert history(pd.DataFrame({"When": MONTHS[: len(values)], "Sales": values})).series.values.tolist() == [values]
+
+
+def test_zeros_before_a_launch_are_gaps():
+    frame = pd.DataFrame({"When": MONTHS[:12], "Sales": [0] * 7 + [30, 40, 0, 50, 45]})
+    found = history(frame)
+    np.testing.assert_array_equal(found.series.values, [[np.nan] * 7 + [30, 40, 0, 50, 45]])
+    assert "before it began" in found.notes[-1]
+    assert history(frame, missing_codes="none").series.values.tolist() == [frame.Sales.tolist()]
 
 
 def test_years_or_months_may_stand_across():

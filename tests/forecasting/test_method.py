@@ -154,6 +154,29 @@ def test_prices_that_rise_past_their_history_do_not_run_away():
     assert miss(forecast(without_last(noisy(truth, 1), 6, "YS", drivers)), truth) < 1.4
 
 
+@pytest.mark.parametrize(("years", "elasticity"), [(2, 0), (3, 0), (4, -1.5)])
+def test_a_price_that_changes_each_january_is_not_credited_with_the_season(years, elasticity):
+    months = MONTHS[: 12 * (years + 1)]
+    price = np.array([10, 10.5, 11, 9.5, 11.5])[None, months // 12]
+    truth = 500 * (1 + 0.03 * (months % 12)) * np.where(months % 12 == 11, 1.5, 1) * (price / 10) ** elasticity
+    result = forecast(without_last(truth * noisy(np.ones(len(months)), 0.02), 12, drivers=(Driver(price),)))
+    assert miss(result, truth) < 0.1 * truth.mean()
+
+
+def test_a_promotion_that_always_came_in_november_mostly_moves_with_the_plan():
+    promotion = np.isin(MONTHS[None, :48], [10, 22, 34, 40]) * 1.0
+    truth = 500 + 300 * promotion
+    result = forecast(without_last(noisy(truth, 10), 12, drivers=(Driver(promotion, True),)))
+    may, november = result.prediction[0, [4, 10]]
+    assert november < 650 < may
+
+
+def test_two_years_of_months_are_backtested_with_their_season():
+    truth = 500 + 150 * SEASON[:36]
+    errors = forecast(without_last(noisy(truth, 10), 12)).backtest.overall
+    assert max(errors.xlnn, errors.last_season) < 30
+
+
 def test_drivers_that_say_nothing_do_little_harm():
     truth, rng = 100 + MONTHS + 20 * SEASON, np.random.default_rng(1)
     drivers = (*(Driver(rng.normal(size=(1, 72)).cumsum(axis=1)) for _ in range(4)), Driver(np.ones((1, 72))))
@@ -185,6 +208,13 @@ def test_days_have_a_week_a_year_and_holidays():
     assert result.choices.seasons == pytest.approx((7, 365.25))
     assert np.abs(result.prediction - truth[-60:]).max() < 15
     assert miss(result, truth) < 2
+
+
+def test_month_ends_and_a_closed_day_come_on_any_weekday():
+    dates = pd.date_range("2015-01-01", "2018-01-05")
+    truth = np.asarray(300 + 200 * dates.is_month_end - 250 * ((dates.month == 12) & (dates.day == 25)))
+    result = forecast(without_last(noisy(truth, 5), 60, "D"), effort="quick")
+    assert np.abs(result.prediction - truth[-60:]).max() < 40
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,9 @@ def _earlier_origins(values: Floats, reach: int, season: int) -> Ints:
     count, steps = values.shape
     length = int(np.median(steps - np.isnan(values).argmin(axis=1)))
     span = min(max(2 * reach, min(length // 4, _LONGEST_SPAN)), length // 2, steps - LEAST_VALUES)
+    # The forecast has seen the season come round again, so the backtest should have too.
+    if (room := length - season - max(season // 4, 2)) > 1:
+        span = min(span, room)
     most = int(np.clip(_MOST_CASES // (count * reach), _FEWEST_ORIGINS, _MOST_ORIGINS))
     stride = max(math.ceil(span / most), 1)
     # Origins then fall on every part of the season.

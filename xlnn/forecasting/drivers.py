@@ -7,7 +7,7 @@ down to a driver that happens to wander with it.
 import numpy as np
 
 from xlnn.arrays import Floats
-from xlnn.forecasting.profiles import profile
+from xlnn.forecasting.profiles import ROUNDS, profile
 from xlnn.forecasting.seasons import Seasons, about_level
 from xlnn.forecasting.series import Driver, Series
 from xlnn.network.ridge import ridge
@@ -16,6 +16,8 @@ _MOST_LEVELS = 30
 _KNOTS = (0.2, 0.5, 0.8, 0.95)
 _LEAST_FOR_A_LINE, _LEAST_FOR_BENDS = 6, 60
 _LEAST_FOR_LOGARITHM = 0.2
+_LASTING = 0.6
+"""A driver's changes last if it has less than this share of its variance about its level."""
 _EARLIER, _BEND = 0.2, 0.7
 """Smaller columns get smaller effects from a ridge regression, unless the values insist."""
 
@@ -101,16 +103,23 @@ class Drivers:
 
     def _changes(self, series: int, values: Floats, guess: Floats) -> Floats:
         """For each value: the columns and then the value, without the level and the season."""
-        both = np.column_stack([self._bent(series)[: len(values)], values])
-        both[np.isnan(values)] = np.nan
-        both, phase = about_level(both, self.seasons)[~np.isnan(values)], self.phase[: len(values)][~np.isnan(values)]
-        if not len(both):
-            return both
-        # The share of the seasonal means that a season of random effects calls for (Fuller and Battese 1973).
-        taken = 1 - np.sqrt(1 - profile(both[:, -1] - both[:, :-1] @ guess, phase)[1])
-        sums = np.zeros((len(taken), both.shape[1]))
-        np.add.at(sums, phase, both)
-        return np.asarray(both - (sums * (taken / np.maximum(np.bincount(phase), 1))[:, None])[phase])
+        known, phase = ~np.isnan(values), self.phase[: len(values)]
+        both = np.where(known[:, None], np.column_stack([self._bent(series)[: len(values)], values]), np.nan)
+        if not known.any():
+            return both[known]
+        shapes, counts = np.zeros_like(both), np.bincount(phase, known)
+        for _ in range(ROUNDS):
+            left = about_level(both - shapes, self.seasons) + shapes
+            sums = np.column_stack([np.bincount(phase, column) for column in np.nan_to_num(left).T])
+            means = (sums / np.maximum(counts, 1)[:, None])[phase]
+            # The share of the seasonal means that a season of random effects calls for (Fuller and Battese 1973).
+            taken = 1 - np.sqrt(1 - profile(left[:, -1] - left[:, :-1] @ guess, phase)[1])
+            shapes = means * np.where(counts > 1, 1, taken)[phase, None]
+        changes = left - means * taken[phase, None]
+        # About its level, a price that rises each January looks like a season, but it has no claim on that season.
+        lasting = np.flatnonzero(left[known, :-1].var(axis=0) < _LASTING * both[known, :-1].var(axis=0))
+        changes[:, lasting] = (left - shapes)[:, lasting]
+        return np.asarray(changes[known])
 
 
 def _weights(rows: Floats) -> Floats:

@@ -20,6 +20,7 @@ Columns = dict[str, NDArray[Any]]
 _ALIKE = 0.03
 """Errors that differ by a smaller share are called the same."""
 _FEW_CASES = 12
+_ROUNDING = 1e-9
 _IN_A_YEAR = {"quarter": 4, "month": 12, "week": 52}
 
 
@@ -103,14 +104,16 @@ class Outlook:
         errors = self.forecast.backtest.overall
         if not errors.cases:
             return "The history is too short to test the forecast on, so treat it and its interval as rough."
-        own = float(errors.xlnn)
+        # What only rounding leaves of an exact pattern is no miss.
+        least = _ROUNDING * np.nanmean(np.abs(self.history.series.values))
+        own, *others = (float(error) if error > least else 0.0 for error in errors[:3])
         repeated = "season" if self.forecast.choices.last_season > 1 else self.history.grid.timeline.unit
-        rivals = {f'"the same as last {repeated}"': errors.last_season, "exponential smoothing": errors.smoothing}
-        beside = [f"{_beside(own, float(error))} {name} ({in_words(float(error))})" for name, error in rivals.items()]
+        rivals = zip((f'"the same as last {repeated}"', "exponential smoothing"), others, strict=True)
+        beside = [f"{_beside(own, error)} {name} ({in_words(error)})" for name, error in rivals]
         text = f"Tried on the past, it missed by {in_words(own)} on average: {listed(beside)}."
         if errors.cases < _FEW_CASES:
             return f"{text} That rests on only {counted(int(errors.cases), 'case')}."
-        if own > (1 + _ALIKE) * min(map(float, rivals.values())):
+        if own > (1 + _ALIKE) * min(others):
             return f"{text} On this history, a simple forecast did better."
         return text
 
@@ -143,7 +146,7 @@ def forecast_series(series: Series, settings: Settings, progress: Progress = qui
 
 
 def _beside(error: float, other: float) -> str:
-    if abs(error - other) <= _ALIKE * other or max(error, other) < 1e-12:
+    if abs(error - other) <= _ALIKE * other:
         return "about as much as"
     if not other:
         return "more than"

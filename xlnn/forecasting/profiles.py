@@ -8,7 +8,8 @@ from xlnn.data.splits import Folds
 from xlnn.forecasting.seasons import YEAR, Seasons, about_level
 from xlnn.network.ridge import ridge
 
-_ROUNDS = 3
+ROUNDS = 3
+"""Near either end the level takes in some of the season, and less with each round in which the season is taken off."""
 _HARMONICS = 12
 _FOLDS, _DAYS_A_BLOCK = 5, 61
 _LEAST_DAYS = 60
@@ -37,8 +38,7 @@ def profile(values: Floats, keys: Ints) -> tuple[Floats, Floats]:
 def season_shape(values: Floats, phase: Ints, seasons: Seasons) -> Floats:
     """At each `phase`, from the `values` of the first of them."""
     shape = np.zeros(len(phase))
-    # Near either end the level takes in some of the season, and less once the season is roughly known.
-    for _ in range(_ROUNDS):
+    for _ in range(ROUNDS):
         means, shares = profile(about_level(values - shape[: len(values)], seasons) + shape[: len(values)], phase)
         shape = (means * shares)[phase]
     return shape
@@ -91,7 +91,8 @@ def yearly_shape(values: Floats, days: Floats, year: float) -> Floats:
 def day_keys(days: Floats) -> list[Ints]:
     """Ways in which days are the same from year to year, or from month to month. The key 0 is no such day.
 
-    They are the date, the nth and the last such weekday of the month, the days from Easter, and the day of the month.
+    They are the day of the month, the date, the nth and the last such weekday of the month, and the days from Easter.
+    What comes most often is first, so that the rarer days do not share out its effect.
     """
     dates = pd.to_datetime(np.floor(days), unit="D", origin="1899-12-30")
     month, day, weekday = (np.asarray(part, np.intp) for part in (dates.month, dates.day, dates.day_of_week))
@@ -99,11 +100,12 @@ def day_keys(days: Floats) -> list[Ints]:
     sundays = pd.to_datetime([pd.Timestamp(year, 1, 1) + pd.offsets.Easter() for year in dates.year.unique()])
     from_easter = np.asarray((dates - sundays[pd.factorize(dates.year)[0]]).days, np.intp)
     return [
+        np.where(to_end < 3, 32 + to_end, day),
+        month * 32 + day,
         (month * 32 + day) * 2 + (weekday > 4),
         (month * 7 + weekday) * 5 + (day - 1) // 7,
         np.where(to_end < 7, month * 7 + weekday, 0),
         np.where(np.abs(from_easter) <= _AROUND_EASTER, from_easter + _AROUND_EASTER + 1, 0),
-        np.where(to_end < 3, 32 + to_end, day),
     ]
 
 

@@ -17,6 +17,7 @@ from xlnn.forecasting.from_table.outputs import (
     read_outputs,
     with_a_time,
     with_gap_codes,
+    without_zeros_before_the_start,
     without_zeros_to_come,
 )
 from xlnn.forecasting.from_table.placing import gap_notes, past_values, place_rows
@@ -86,6 +87,8 @@ def read_history(table: DataTable, settings: Settings) -> History:
     columns = [(table.column(name, settings), roles.holds_levels(name)) for name in names]
     drivers = read_drivers([pair for pair in columns if pair[0].kind != "date"], grid, values, settings.dash)
     notes += [*drivers.notes, *gap_notes(grid, values[0], settings)]
+    if settings.finds_codes:
+        values = [without_zeros_before_the_start(*each, notes) for each in zip(values, targets, strict=True)]
     if weight := roles.the("weight"):
         notes.append(f"The weight {weight} has no effect on a forecast.")
     series, of_series, labels = _series(grid, values, drivers, keys, targets, settings.season)

@@ -65,6 +65,26 @@ def without_zeros_to_come(y: Floats, steps: Ints, timeline: Timeline, warnings: 
     return np.where(steps[:, None] < distinct[past], y, np.nan)
 
 
+def without_zeros_before_the_start(values: Floats, target: str, notes: list[str]) -> Floats:
+    """A pivot table gives 0 for the months before a launch. They are gaps if no later run of zeros is half as long.
+
+    `values` is (series, steps).
+    """
+    values, late = values.copy(), 0
+    for own in values:
+        known = np.flatnonzero(~np.isnan(own))
+        nonzero = np.flatnonzero(own[known])
+        if len(nonzero) >= LEAST_VALUES and nonzero[0] > 2 * np.diff(nonzero, append=len(known)).max():
+            own[: known[nonzero[0]]] = np.nan
+            late += 1
+    if late:
+        notes.append(
+            f"{target} starts with a run of zeros{f' in {late:,} series' if len(values) > 1 else ''}, which is taken "
+            "as the time before it began. To learn from those zeros, set missing_codes to none."
+        )
+    return values
+
+
 def has_output(y: Floats) -> Bools:
     return np.asarray(~np.isnan(y).all(axis=1))
 
