@@ -16,6 +16,7 @@ from xlnn.settings import Settings
 
 _FEWEST_TO_JUDGE = 8
 _PERCENTAGE = re.compile(r"\b(percent|percentage|pct|perc|share|proportion)\b")
+_SIGNED = re.compile(r"\b(profit|ebit(da)?|earnings|net income|cash ?flow|margin|balance|growth|change)\b")
 _YES = re.compile(
     r"(yes|y|true|t|1|ja|oui|s[ií]|pos(itive)?|bad|late|left|leaves?|lost|won|sold|bought|dead|died|spam|malignant"
     r"|(churn|attrit|fraud|default|fail|defect|reject|cancel|exit|quit)\w*)\b"
@@ -225,12 +226,21 @@ def kind_of(target: Output, y: Floats, time: Floats | None, settings: Settings) 
         return Amount(low, high)
     if y.min() < 0 or target.kind == "date" or (len(y) < _FEWEST_TO_JUDGE and target.kind != "boolean"):
         return Amount()
+    if y.min() > 0 and may_be_negative(target.name, settings):
+        return Amount()
     is_named = "%" in target.name or _PERCENTAGE.search(heading_words(target.name))
     if y.max() <= 1 and (is_named or not _is_growing(y, time)):
         return Amount(0.0, 1.0)
     if y.max() <= 100 and (is_named or np.count_nonzero(y == 100) > 1):
         return Amount(0.0, 100.0)
     return Amount(0.0)
+
+
+def may_be_negative(name: str, settings: Settings) -> bool:
+    """Whether output_range or the heading says so, as that of a profit does."""
+    if isinstance(settings.output_range, str):
+        return bool(_SIGNED.search(heading_words(name)))
+    return settings.output_range[0] < 0
 
 
 def _is_growing(y: Floats, time: Floats | None) -> bool:

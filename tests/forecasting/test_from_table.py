@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import xlnn
 from xlnn import Problem
 from xlnn.forecasting.from_table import read_history
 from xlnn.reading.dates import date_text
@@ -289,6 +290,9 @@ def test_a_discount_that_is_mostly_blank_is_zero_there():
     [
         ("Revenue", lambda sales: 4.5 * sales),
         ("Last month", lambda sales: sales.groupby(sales.index // 36).shift()),
+        ("To date", lambda sales: sales.groupby(sales.index // 12).cumsum()),
+        ("Smoothed", lambda sales: sales.rolling(3).mean()),
+        ("Last 12", lambda sales: sales.rolling(12).sum()),
         ("Variance", lambda sales: sales - 80 - sales.index % 36),
         ("YoY %", lambda sales: sales / sales.groupby(sales.index // 36).shift(12) - 1),
     ],
@@ -325,6 +329,22 @@ def test_zeros_in_place_of_months_to_come_are_gaps(steps):
 )
 def test_zeros_that_are_no_surprise_are_real(values):
     assert history(pd.DataFrame({"When": MONTHS[: len(values)], "Sales": values})).series.values.tolist() == [values]
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "step", "settings", "expected"),
+    [
+        ("Occupancy %", 60, 1, {}, 100),
+        ("Rooms", 60, 1, {}, 107),
+        ("Rooms", 60, 1, {"output_range": "0:98"}, 98),
+        ("Rooms", 40, -1, {}, 0),
+        ("Rooms", 40, -1, {"output_range": "none"}, -7),
+        ("Profit", 40, -1, {}, -7),
+    ],
+)
+def test_a_forecast_keeps_to_possible_values(name, first, step, settings, expected):
+    result = xlnn.forecast(pd.DataFrame({"When": MONTHS, name: first + step * np.arange(36)}), name, **settings)
+    assert result.table.iloc[-1, 1:].tolist() == pytest.approx([expected] * 3, abs=0.3)
 
 
 def test_zeros_before_a_launch_are_gaps():

@@ -44,6 +44,12 @@ def test_a_growing_output_passes_1_unless_it_is_named_as_a_share(name, expected,
     assert xlnn.fit(past, name, effort="quick").predict(months.tail(1)).item() == pytest.approx(expected, abs=0.05)
 
 
+@pytest.mark.parametrize(("name", "expected"), [("Sales", 0), ("Net profit", -45)])
+def test_a_profit_may_become_a_loss(name, expected):
+    fit = xlnn.fit(pd.DataFrame({"x": np.arange(20.0), name: np.arange(20.0) + 5}), name)
+    assert fit.predict(pd.DataFrame({"x": [-50]})).item() == pytest.approx(expected, rel=1e-4)
+
+
 def test_output_range_overrules():
     frame, far = pd.DataFrame({"x": np.arange(20.0), "y": np.arange(20.0) + 5}), pd.DataFrame({"x": [-50, 50]})
     for span, expected in ("automatic", [0, 55]), ("none", [-45, 55]), ("2:30", [2, 30]), (":40", [-45, 40]):

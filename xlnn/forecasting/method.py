@@ -23,9 +23,10 @@ def forecast(
     margin = margins(errors, trials.deviation, counts, level)
     lower, upper = (scale.back(scaled[:, -1] + side * margin, each)[:, : series.horizon] for side in (-1, 1))
     prediction = combined[:, -1, : series.horizon]
+    paths = np.array([prediction, np.minimum(lower, prediction), np.maximum(upper, prediction)])
+    prediction, lower, upper = paths if series.ends is None else paths.clip(*series.ends.T[..., None])
     choices = trials.final.choices._replace(weights=_named_weights(trials, bool(series.drivers)))
-    backtest = summary(trials, series.horizon)
-    return Forecast(prediction, np.minimum(lower, prediction), np.maximum(upper, prediction), backtest, choices)
+    return Forecast(prediction, lower, upper, summary(trials, series.horizon), choices)
 
 
 def _named_weights(trials: Trials, has_drivers: bool) -> dict[str, float]:

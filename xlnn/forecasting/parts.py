@@ -42,7 +42,7 @@ def parts_from(series: Series, origins: Ints, reach: int, effort: Effort, seed: 
     year = steps_a_year(series)
     pace = Pace(seasons.short, year > 50 or seasons.last > 24, max(round(year * _LONGEST_HOLIDAY / YEAR), 2))
     drivers = Drivers(series, cut, seasons, effort.rows, rng)
-    scale = choose_scale(values[:, :cut], pace, lambda scaled: drivers.lines(scaled)[:, :cut])
+    scale = choose_scale(values[:, :cut], pace, series.is_signed, lambda scaled: drivers.lines(scaled)[:, :cut])
     scaled = scale.forward(values, np.arange(len(values))[:, None])
     added, long_seasons = effects(series, scaled[:, :cut], seasons, drivers, effort, rng)
 

@@ -27,7 +27,7 @@ class Scale(NamedTuple):
     size: Floats
     power: Floats
     is_signed: Bools
-    """Whether a value was negative. Otherwise no forecast is."""
+    """Whether a value may be negative. Otherwise no forecast is."""
     is_sporadic: Bools
     """Zeros with spikes between them. There the mean is forecast, since the median would be 0."""
 
@@ -44,15 +44,15 @@ class Scale(NamedTuple):
         return np.where(power == 1, plain, np.where(power == 0, exponentials, squares)) * self.size[series]
 
 
-def choose_scale(values: Floats, pace: Pace, explained: Callable[[Floats], Floats]) -> Scale:
+def choose_scale(values: Floats, pace: Pace, all_signed: bool, explained: Callable[[Floats], Floats]) -> Scale:
     """The one on which exponential smoothing is likeliest, once what is `explained` of the scaled values is taken off.
 
-    A series with a negative value stays as it is, and one with a zero has no logarithm.
+    A series that may be negative stays as it is, and one with a zero has no logarithm.
     """
     count, counts = len(values), np.count_nonzero(~np.isnan(values), axis=1)
     size = np.nansum(np.abs(values), axis=1) / np.maximum(counts, 1)
     size[size == 0] = np.median(size[size > 0]) if size.any() else 1
-    is_signed, zeros = np.sum(values < 0, axis=1) > 0, np.sum(values == 0, axis=1)
+    is_signed, zeros = all_signed | (np.sum(values < 0, axis=1) > 0), np.sum(values == 0, axis=1)
     recent = latest(values, max(_RECENT_STEPS, _RECENT_SEASONS * pace.season))
     scales = [Scale(size, np.full(count, power), is_signed, np.zeros(count, bool)) for power in _POWERS]
     scaled = [scale.forward(recent, np.arange(count)[:, None]) for scale in scales]

@@ -29,6 +29,10 @@ class Series:
     drivers: tuple[Driver, ...] = ()
     season: int | None = None
     """The steps in a season, if the user says so: 1 for no season."""
+    is_signed: bool = False
+    """Whether a series may go below 0 though it never has."""
+    ends: Floats | None = None
+    """(series, 2): the lowest and the highest possible value."""
 
 
 class Errors(NamedTuple):

@@ -42,7 +42,7 @@ CROSSVALIDATE = (*_of("Cross-validation"), "model", *_ROWS, *_NETWORKS)
 FORECAST = (
     *("target", "horizon", "time", "group", "ignore", "time_step", "same_time", "interval_level", "sheet", "range"),
     *("absent_times", "season", "inputs", "categorical", "decimal", "date_order", "dash", "missing_codes", "encoding"),
-    *("effort", "seed", "model"),
+    *("output_range", "effort", "seed", "model"),
 )
 FOR_SUBSETS_ALONE = frozenset(_ONE_NETWORK) - frozenset(SHUFFLING)
 

@@ -14,6 +14,7 @@ from xlnn.forecasting.from_table.keys import Keys, check_repeats, find_keys, ser
 from xlnn.forecasting.from_table.outputs import (
     has_output,
     only_amount,
+    possible_values,
     read_outputs,
     with_a_time,
     with_gap_codes,
@@ -24,6 +25,7 @@ from xlnn.forecasting.from_table.placing import gap_notes, past_values, place_ro
 from xlnn.forecasting.from_table.steps import in_part_steps, timeline_of
 from xlnn.forecasting.from_table.times import read_times
 from xlnn.forecasting.series import Driver, Series
+from xlnn.output_kind import may_be_negative
 from xlnn.problems import Problem, Problems
 from xlnn.reading.footers import left_out_notes
 from xlnn.reading.table import DataTable
@@ -91,13 +93,13 @@ def read_history(table: DataTable, settings: Settings) -> History:
         values = [without_zeros_before_the_start(*each, notes) for each in zip(values, targets, strict=True)]
     if weight := roles.the("weight"):
         notes.append(f"The weight {weight} has no effect on a forecast.")
-    series, of_series, labels = _series(grid, values, drivers, keys, targets, settings.season)
+    series, of_series, labels = _series(grid, values, drivers, keys, targets, settings)
     warnings += drivers.warnings
     return History(series, of_series, times.heading, targets, labels, tuple(drivers.used), warnings, notes)
 
 
 def _series(
-    grid: Grid, outputs: list[Floats], drivers: Drivers, keys: Keys, targets: tuple[str, ...], season: int | None
+    grid: Grid, outputs: list[Floats], drivers: Drivers, keys: Keys, targets: tuple[str, ...], settings: Settings
 ) -> tuple[Series, Grid, dict[str, list[str]]]:
     """A series for each output and key that has a value, with their grid and their labels."""
     values = np.concatenate(outputs)
@@ -111,4 +113,6 @@ def _series(
     )
     used = tuple(Driver(driver.values[series_of], driver.is_category) for driver in drivers.used.values())
     days = grid.timeline.days(grid.starts.max() + np.arange(grid.past + grid.horizon))
-    return Series(values[kept], grid.horizon, days, used, season), grid, labels
+    is_signed = any(may_be_negative(target, settings) for target in targets)
+    ends = np.array([possible_values(*each, settings) for each in zip(outputs, targets, strict=True)])[output_of]
+    return Series(values[kept], grid.horizon, days, used, settings.season, is_signed, ends), grid, labels

@@ -14,6 +14,8 @@ from xlnn.reading.column import DataColumn
 from xlnn.reading.labels import counted, heading_words, in_words, listed, quoted
 
 _OFTEN_BLANK, _MOSTLY_BLANK = 0.3, 0.5
+_WINDOWS = (2, 3, 4, 5, 6, 7, 8, 12, 13, 14, 28, 30, 52)
+_CHECKED_SERIES, _FEWEST_AGREEING = 20, 6
 _COMPARISON = re.compile(r"\b(var|variance|growth|change|diff|difference|delta|gap|vs|yo ?y|mo ?m|profit|margin)\b")
 
 
@@ -87,12 +89,29 @@ def _is_a_result(name: str, values: Floats, outputs: list[Floats], grid: PlacedR
 
     The first step is left aside, because last month's sales are still right there.
     """
+    if any(_is_a_total(values[:, : grid.past], output) for output in outputs):
+        return True
     past = np.where(np.nan_to_num(outputs).any(axis=0), values[:, : grid.past], np.nan)[grid.wanted]
     plan = values[grid.wanted, grid.past + min(1, grid.horizon - 1) :]
     if (plan == 0).all() and not (past == 0).any() and len(np.unique(past[~np.isnan(past)])) > 2:
         return True
     is_outside = (plan < np.fmin.reduce(past, axis=1)[:, None]) | (plan > np.fmax.reduce(past, axis=1)[:, None])
     return bool(_COMPARISON.search(heading_words(name)) and is_outside.mean() > 0.5)
+
+
+def _is_a_total(values: Floats, output: Floats) -> bool:
+    """Whether it is the output's running total, which may start again each year, or its moving total or average."""
+    values, output = values[:_CHECKED_SERIES], output[:_CHECKED_SERIES]
+    rises = np.diff(values)
+    pairs = [(rises, output[:, 1:])]
+    for window in _WINDOWS:
+        gained = output[:, window:] - output[:, :-window]
+        pairs += [(rises[:, window - 1 :], gained), (rises[:, window - 1 :], gained / window)]
+    for found, expected in pairs:
+        agrees = np.isclose(found, expected, rtol=1e-3, atol=0)[np.abs(expected) > 0]
+        if agrees.sum() >= _FEWEST_AGREEING and agrees.mean() > 0.6:
+            return True
+    return False
 
 
 def _check_cells(column: DataColumn, is_category: bool, grid: PlacedRows, dash: str) -> None:

@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from xlnn.arrays import Bools, Floats, Ints
+from xlnn.data.dataset import Variable
 from xlnn.data.prepare import read_variables
 from xlnn.data.roles import Roles
 from xlnn.forecasting.from_table.times import Times
 from xlnn.forecasting.series import LEAST_VALUES
 from xlnn.forecasting.timeline import Timeline
+from xlnn.output_kind import Amount, kind_of
 from xlnn.problems import Problem, Problems
 from xlnn.reading.gap_codes import find_gap_codes
 from xlnn.reading.labels import cell_text, listed
@@ -83,6 +85,13 @@ def without_zeros_before_the_start(values: Floats, target: str, notes: list[str]
             "as the time before it began. To learn from those zeros, set missing_codes to none."
         )
     return values
+
+
+def possible_values(values: Floats, target: str, settings: Settings) -> Amount:
+    """`values` is (series, steps)."""
+    known = ~np.isnan(values)
+    steps = np.nonzero(known)[1].astype(float)
+    return kind_of(Variable(target), values[known], steps, settings) if known.any() else Amount()
 
 
 def has_output(y: Floats) -> Bools:
