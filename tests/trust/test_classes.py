@@ -182,6 +182,8 @@ def test_common_classes_keep_the_rows_that_an_amount_gets():
         (["yes", "no"] * 149 + ["yes", "yse"], {}, 'a class with only one row: "yse" in row 300'),
         ([f"kind {at // 2}x{at // 2 % 7}" for at in range(300)], {}, "150 classes.* the limit is 100"),
         (["yes"] * 300, {}, "only one class"),
+        ([1, None] * 150, {}, "If an empty cell stands for no"),
+        (["Yes", "No", "Yes", "N", "Y"] * 60, {}, "says yes and no in several ways"),
         ([*range(297), "1O", "2O", "3O"], {}, 'row 298 holds "1O", which is not a number'),
         ([1, 2, 3] * 99 + ["l", "l", "l"], {}, "which is not a number.* the role classes"),
         ([f"{at % 40} kg" for at in range(300)], {}, "which is not a number"),
@@ -202,6 +204,17 @@ def test_codes_get_a_note_and_are_classes_when_asked():
     assert any("codes for classes" in note for note in dataset.notes)
     assert prepared(frame, categorical="y")[0].classes.values == [1, 2, 3]
     assert not any("codes for classes" in note for note in prepared(frame.assign(y=frame.b.round(1)))[0].notes)
+
+
+@pytest.mark.parametrize("names", [("left", "stayed"), (1, 0)])
+@pytest.mark.parametrize("cells", [["price", "moved"], pd.to_datetime(["2024-05-01", "2024-06-09"]).tolist()])
+def test_a_column_that_only_one_class_has_gives_it_away(names, cells):
+    frame, _ = made(200, names)
+    frame["After"], frame["Gaps"] = pd.Series(cells * 100).where(frame.y == names[0]), frame.b[::3]
+    dataset, _ = prepared(frame)
+    assert {"After", "Gaps"} & {item.name for item in dataset.inputs} == {"Gaps"}
+    assert f'After is ignored, because it is filled in only where y is "{names[0]}"' in dataset.notes[0]
+    assert "follows almost exactly from After." in prepared(frame, inputs="a,After,Gaps")[0].notes[-1]
 
 
 def test_slips_in_a_class_are_one_class():

@@ -22,6 +22,7 @@ _NAMES_A_CLASS = re.compile(r"\b(class|species|type|kind|category|code|label|seg
 _ABBREVIATION = re.compile(r"(?!YES|NO$|TRUE|FALSE)[A-Z]{2,5}")
 _MOST_CODES, _MOST_UNNAMED_CODES = 20, 5
 _FEW_ROWS = 10
+_YES_OR_NO = frozenset(("yes", "y", "true", "1", "no", "n", "false", "0"))
 
 
 def gap_words(table: DataTable, settings: Settings) -> dict[str, Codes]:
@@ -66,6 +67,12 @@ def class_targets(
             f"The output {read.name} has only one class, {quoted(names[0])}, so there is nothing to tell apart. Add "
             "rows of another class. If an empty cell stands for one, write its name there.",
             column.at(0),
+        )
+    if len(names) > 2 and _YES_OR_NO.issuperset(map(heading_words, names)):
+        raise Problem(
+            f"The output {read.name} says yes and no in several ways: {listed(map(quoted, names), 8)}. "
+            "Keep one word for each, and replace the others.",
+            column.at(int(records[counts[labels].argmin()])),
         )
     if len(lone := np.flatnonzero(counts[labels] == 1)) and settings.partition[0] < 100:
         found = listed(f"{quoted(names[labels[row]])} in {column.place(records[row])}" for row in lone)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xlnn.arrays import Floats, Ints
+from xlnn.arrays import Bools, Floats, Ints
 from xlnn.data.dataset import Variable
 from xlnn.reading.labels import listed
 
 _FEWEST_ROWS = 10
 _MOST_ROWS = 2_000
 _NEAR_ONE = 0.9995
+_STRAYS = 0.005
 _ROUNDING = 0.002
 """Of a column's range: by how much a sum may miss, if its terms were saved as they were shown."""
 
@@ -59,8 +60,18 @@ def adding_up(x: Floats, actual: Floats) -> list[tuple[int, int]]:
     return pairs
 
 
+def only_for_one_class(is_filled: Bools, is_second: Bools) -> bool:
+    """Whether a column is filled in for most of one class and none of the other, as a reason for leaving is."""
+    if min(is_second.sum(), (~is_second).sum()) < _FEWEST_ROWS:
+        return False
+    fewer, more = sorted([is_filled[is_second].mean(), is_filled[~is_second].mean()])
+    return bool(fewer <= _STRAYS and more >= 0.5)
+
+
 def _gives_away(variable: Variable, values: Floats, actual: Floats) -> bool:
     present = ~np.isnan(values)
+    if np.isin(actual, (0, 1)).all() and only_for_one_class(present, actual == 1):
+        return True
     values, actual = values[present], actual[present]
     if len(values) < _FEWEST_ROWS or np.ptp(values) == 0 or np.ptp(actual) == 0:
         return False

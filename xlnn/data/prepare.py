@@ -87,6 +87,12 @@ def _with_classes(
         if target.kind == "category":
             targets, y = class_targets(table.column(target.name, settings), target, positions, records, settings)
             return targets, Rows(rows.x, y, label=y.argmax(axis=1))
+    if len(records) < len(table) and (rows.y == 1).all():
+        raise Problem(
+            f"The output {targets[0].name} is 1 or TRUE wherever it is filled in, so there is nothing to tell apart. "
+            "If an empty cell stands for no, write 0 or FALSE there.",
+            table.column(targets[0].name, settings).at(0),
+        )
     targets = as_yes_or_no(targets, rows.y, settings)
     return targets, replace(rows, label=rows.y[:, 0].astype(np.intp)) if targets[0].levels else rows
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from xlnn import limits
 from xlnn.arrays import Floats, Ints
-from xlnn.data.leaks import adding_up, some_of
+from xlnn.data.leaks import adding_up, only_for_one_class, some_of
 from xlnn.data.people import names_people
 from xlnn.reading.cells import GAPS, VALUES, Holds
 from xlnn.reading.column import DataColumn
-from xlnn.reading.labels import heading_key, listed
+from xlnn.reading.labels import heading_key, listed, quoted
 from xlnn.reading.table import DataTable
 from xlnn.settings import Settings
 
@@ -139,7 +139,7 @@ def by_numbers(table: DataTable, column: DataColumn, training: Ints, settings: S
 
 
 def giving_away(inputs: Sequence[DataColumn], outputs: Sequence[DataColumn], training: Ints) -> dict[str, str]:
-    """Why to ignore each input that is one of two which add up to an output. The last inputs are never given up."""
+    """Why to ignore each input that was filled in with an output in view. The last inputs are never given up."""
     numbers = [column for column in inputs if column.kind == "number"]
     rows = some_of(training)
     x = np.array([column.typed.values[rows] for column in numbers]).reshape(len(numbers), len(rows)).T
@@ -149,4 +149,16 @@ def giving_away(inputs: Sequence[DataColumn], outputs: Sequence[DataColumn], tra
             names = [numbers[position].name for position in pair]
             reason = f"{output.name} is the sum or the difference of {listed(names)}, which gives it away"
             reasons |= dict.fromkeys(names, reason)
+        reasons |= _of_one_class(inputs, output, rows)
     return reasons if len(reasons) < len(inputs) else {}
+
+
+def _of_one_class(inputs: Sequence[DataColumn], output: DataColumn, rows: Ints) -> dict[str, str]:
+    values = output.levels[1] if output.kind == "category" else output.typed.values
+    classes, reasons = np.unique(values[rows]), {}
+    for column in inputs if len(classes) == 2 else ():
+        is_filled = ~column.gaps("zero", column.kind == "category")[rows]
+        if only_for_one_class(is_filled, values[rows] == classes[1]):
+            name = quoted(output.cells[rows[is_filled][0]])
+            reasons[column.name] = f"it is filled in only where {output.name} is {name}, which gives that away"
+    return reasons

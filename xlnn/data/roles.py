@@ -148,7 +148,7 @@ def assign_roles(
     for column in free:
         if roles.role[column.name] == "input" and (proposal := proposals.by_numbers(table, column, training, settings)):
             roles.role[column.name], roles.reason[column.name] = proposal
-    inputs, outputs = ([table.column(name, settings) for name in it] for it in (roles.inputs, roles.having("output")))
+    inputs, outputs = ([table.column(name, settings) for name in it] for it in (roles.inputs, roles.outputs))
     for name, reason in proposals.giving_away(inputs, outputs, training).items() if free else ():
         if chosen[name] is None:
             roles.role[name], roles.reason[name] = "ignored", reason
