@@ -4,9 +4,11 @@ These are learned from each value's distance to the mean of its neighbours, so t
 down to a driver that happens to wander with it.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from xlnn.arrays import Floats
+from xlnn.arrays import Bools, Floats, Ints
 from xlnn.forecasting.profiles import ROUNDS, profile
 from xlnn.forecasting.seasons import Seasons, about_level
 from xlnn.forecasting.series import Driver, Series
@@ -66,6 +68,23 @@ class _Coding:
         return np.hstack([self.plain(series), _BEND * np.maximum(beyond, 0)])
 
 
+class _Moves(NamedTuple):
+    """One series about its level. The arrays are (values, columns + 1): the drivers' columns, and then the value."""
+
+    left: Floats
+    means: Floats
+    """Of all the rows at the same point of the season."""
+    phase: Ints
+    """(values,)"""
+    is_lasting: Bools
+    """About its level, a price that rises each January looks like a season, but it has no claim on that season."""
+
+    def without_season(self, guess: Floats) -> Floats:
+        """Less the share of the means that a season of random effects calls for (Fuller and Battese 1973)."""
+        taken = 1 - np.sqrt(1 - profile(self.left[:, -1] - self.left[:, :-1] @ guess, self.phase)[1])
+        return np.asarray(self.left - self.means * np.where(self.is_lasting, 1, taken[self.phase, None]))
+
+
 class Drivers:
     """All the drivers, coded by their steps before a cut."""
 
@@ -85,14 +104,17 @@ class Drivers:
         counts = np.count_nonzero(~np.isnan(known), axis=1)
         order = self.rng.permutation(len(known))
         some = order[np.cumsum(counts[order]) - counts[order] < self.most]
+        moves = {one: self._moves(one, known[one]) for one in some.tolist() if counts[one]}
+        if not moves:
+            return found
         # How strong the season is shows only once the drivers' effects are roughly known.
         shared = np.zeros(self._bent(0).shape[1])
         for _ in range(2):
-            shared = _weights(np.vstack([self._changes(one, known[one], shared) for one in some]))
+            shared = _weights(np.vstack([its.without_season(shared) for its in moves.values()]))
         for one, values in enumerate(known):
             own = shared
-            if len(known) > 1:
-                rows = self._changes(one, values, shared)
+            if len(known) > 1 and counts[one]:
+                rows = (moves.get(one) or self._moves(one, values)).without_season(shared)
                 rows[:, -1] -= rows[:, :-1] @ shared
                 own = shared + _weights(rows)
             found[one] = self._bent(one) @ own
@@ -101,25 +123,18 @@ class Drivers:
     def _bent(self, series: int) -> Floats:
         return np.hstack([coding.bent(series) for coding in self.codings])
 
-    def _changes(self, series: int, values: Floats, guess: Floats) -> Floats:
-        """For each value: the columns and then the value, without the level and the season."""
+    def _moves(self, series: int, values: Floats) -> _Moves:
         known, phase = ~np.isnan(values), self.phase[: len(values)]
         both = np.where(known[:, None], np.column_stack([self._bent(series)[: len(values)], values]), np.nan)
-        if not known.any():
-            return both[known]
-        shapes, counts = np.zeros_like(both), np.bincount(phase, known)
+        counts, means = np.bincount(phase, known)[phase, None], np.zeros_like(both)
         for _ in range(ROUNDS):
-            left = about_level(both - shapes, self.seasons) + shapes
-            sums = np.column_stack([np.bincount(phase, column) for column in np.nan_to_num(left).T])
-            means = (sums / np.maximum(counts, 1)[:, None])[phase]
-            # The share of the seasonal means that a season of random effects calls for (Fuller and Battese 1973).
-            taken = 1 - np.sqrt(1 - profile(left[:, -1] - left[:, :-1] @ guess, phase)[1])
-            shapes = means * np.where(counts > 1, 1, taken)[phase, None]
-        changes = left - means * taken[phase, None]
-        # About its level, a price that rises each January looks like a season, but it has no claim on that season.
-        lasting = np.flatnonzero(left[known, :-1].var(axis=0) < _LASTING * both[known, :-1].var(axis=0))
-        changes[:, lasting] = (left - shapes)[:, lasting]
-        return np.asarray(changes[known])
+            left = about_level(both - means, self.seasons) + means
+            sums = np.zeros((self.seasons.last, both.shape[1]))
+            np.add.at(sums, phase[known], left[known])
+            means = sums[phase] / np.maximum(counts, 1)
+        is_lasting = left[known].var(axis=0) < _LASTING * both[known].var(axis=0)
+        is_lasting[-1] = False
+        return _Moves(left[known], means[known], phase[known], is_lasting & (counts[known] > 1))
 
 
 def _weights(rows: Floats) -> Floats:
