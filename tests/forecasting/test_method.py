@@ -251,6 +251,14 @@ def test_intervals_hold_their_share_and_widen(level):
     assert (np.diff(result.upper - result.lower) > 0).all()
 
 
+def test_intervals_widen_faster_beyond_two_years():
+    values = 100 + noisy(np.ones(26), 2).cumsum()
+    years, steps = (forecast(without_last(values, 6, step)) for step in ("YS", None))
+    wider = ((years.upper - years.lower) / (steps.upper - steps.lower))[0]
+    assert wider[:2] == pytest.approx(1, abs=0.01)
+    assert wider[-1] > 1.3
+
+
 def test_within_a_season_the_horizon_changes_no_forecast():
     values = noisy(100 + MONTHS + 20 * SEASON, 3)
     near, far = forecast(without_last(values[:63], 3)), forecast(without_last(values, 12))

@@ -10,15 +10,17 @@ _HALF_TRUSTED = 25
 _WIDER_THAN_THEORY, _WIDER_THAN_BACKTEST = 1.1, 1.05
 """The future holds surprises that neither the model nor the past has."""
 _LEAST_GROWTH = 0.01
+_STEADY_YEARS, _LATER_GROWTH = 2, 0.3
+"""Further ahead, trends break more often than a history shows, and the interval widens by that power of the time."""
 _YOUNG = 6
 
 
-def margins(errors: Floats, deviations: Floats, counts: Floats, level: float) -> Floats:
+def margins(errors: Floats, deviations: Floats, counts: Floats, year: float, level: float) -> Floats:
     """(series, reach): half the width of each interval, on the series' scale. It grows with the steps ahead.
 
     `errors` are the backtest's, (series, origins, reach). `deviations` are those that exponential smoothing expected of
     them and, at the last origin, of the forecast, which it made from `counts` values. The backtest says by what factor
-    they are out, and by what power of the steps ahead that factor changes.
+    they are out, and by what power of the steps ahead that factor changes. `year` is the steps in a year, or 0.
     """
     now, reach = deviations[:, -1], deviations.shape[2]
     if (is_young := counts < _YOUNG).any() and not is_young.all():
@@ -39,4 +41,6 @@ def margins(errors: Floats, deviations: Floats, counts: Floats, level: float) ->
     factor = _WIDER_THAN_THEORY * stdtrit(np.clip(counts - 2, 2, 30), (1 + level) / 2)[:, None]
     if known.any():
         factor += trust * (_WIDER_THAN_BACKTEST * np.quantile((ratios / growth)[known], level) - factor)
+    if year:
+        factor = factor * np.maximum(np.arange(1, reach + 1) / year / _STEADY_YEARS, 1) ** _LATER_GROWTH
     return np.asarray(factor * np.maximum.accumulate(now * growth, axis=1) * np.exp(_LEAST_GROWTH * ahead))

@@ -7,6 +7,7 @@ from xlnn.forecasting.backtest import Trials, run_trials, summary
 from xlnn.forecasting.intervals import margins
 from xlnn.forecasting.learner import EFFORTS
 from xlnn.forecasting.parts import LAST_SEASON, NETWORKS, SMOOTHING, WITH_EFFECTS
+from xlnn.forecasting.seasons import steps_a_year
 from xlnn.forecasting.series import Forecast, Series
 from xlnn.progress import Progress, quiet
 
@@ -20,7 +21,7 @@ def forecast(
     scale, combined, each = trials.final.scale, trials.combined, np.arange(len(series.values))[:, None]
     scaled = scale.forward(combined, each[:, None])
     errors, counts = scale.forward(trials.actual, each[:, None]) - scaled, np.sum(~np.isnan(series.values), axis=1)
-    margin = margins(errors, trials.deviation, counts, level)
+    margin = margins(errors, trials.deviation, counts, steps_a_year(series), level)
     lower, upper = (scale.back(scaled[:, -1] + side * margin, each)[:, : series.horizon] for side in (-1, 1))
     prediction = combined[:, -1, : series.horizon]
     paths = np.array([prediction, np.minimum(lower, prediction), np.maximum(upper, prediction)])
