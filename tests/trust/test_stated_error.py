@@ -172,6 +172,15 @@ def test_a_mix_of_concrete_that_nobody_made_is_told(shared):
     assert upper - lower > 40
 
 
+def test_even_noise_leaves_no_corner_with_a_narrow_interval():
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.uniform(size=(2400, 5)), columns=list("abcde"))
+        frame["y"] = 10 + frame.a + frame.b + rng.normal(0, 0.1, 2400)
+        widths = np.diff(xlnn.fit(frame[:400], "y", **QUICK).interval(frame[400:]))
+        assert np.quantile(widths, 0.01) > 0.2
+
+
 def test_the_advice_fits_the_method():
     noise = normal_inputs(200, "aby")
     assert "automatic" not in summary_of(noise, **QUICK)

@@ -32,6 +32,8 @@ _NEURONS = 24
 _ROUNDS = 3
 _EVIDENCE = 2.5
 """How many standard errors from zero a neuron's correlation with the size of the errors must lie."""
+_BEYOND_CHANCE = 0.5
+"""And by how many it must pass the greatest that chance usually gives among so many neurons, which is √(2 ln count)."""
 _LEAST_PENALTY = 0.003
 _NEARLY_LINEAR = 0.02
 """The slope of a neuron that is to pass its input on, and not level off."""
@@ -195,5 +197,5 @@ def _telling(hidden: Floats, logs: Floats, weight: Floats | None, clusters: Ints
         chance = np.maximum(chance, np.sqrt(len(sums)) * sums.std(axis=0, ddof=1))
     evidence = np.abs(pulls @ centred) / np.maximum(chance, 1e-9)
     best = np.argsort(-evidence, kind="stable")[:_NEURONS]
-    best = best[evidence[best] > max(_EVIDENCE, np.sqrt(2 * np.log(len(evidence))))]
+    best = best[evidence[best] > max(_EVIDENCE, np.sqrt(2 * np.log(len(evidence))) + _BEYOND_CHANCE)]
     return best if len(best) else np.zeros(1, np.intp)
