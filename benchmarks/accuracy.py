@@ -48,7 +48,7 @@ def rmse(predicted, actual):
 
 
 def geometric_mean(values):
-    return float(np.exp(np.log(values).mean()))
+    return float(np.exp(np.log(values).sum() / len(values)))
 
 
 def measure(method, training, test, seed):
