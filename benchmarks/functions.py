@@ -1,4 +1,4 @@
-"""What a button's start and NN_PREDICT cost in Python, and Train's calls into Excel. Exits with 1 on a missed target.
+"""What a button's start and the functions cost in Python, and Train's calls into Excel. Exits with 1 on a miss.
 
 python benchmarks/functions.py
 
@@ -14,6 +14,7 @@ import warnings
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
@@ -27,6 +28,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.calc import Calc
 from support.live_user import BARE, QUICK, open_book, write_sales
 
+from xlnn.addin import functions
 from xlnn.addin.functions import NN_PREDICT
 from xlnn.hosts.live import LiveHost
 from xlnn.jobs import JOBS
@@ -89,6 +91,38 @@ def one_row(calc, folder):
     return ours < 1 and theirs >= 2 * ours
 
 
+def other_functions(calc, folder):
+    """On the same model. The second call has the same arguments, as when a sheet is recalculated."""
+    write_example("houses", path := folder / "others.xlsx")
+    run_on_file("run", path, {})
+    book = open_book(calc, path)
+    names = [item.name for item in stored_model(LiveHost(book), None).coding.inputs]
+    frame = pd.read_excel(path, "Data", engine="calamine")
+    cell, rng = book.sheets["Data"]["Z1"], np.random.default_rng(0)
+
+    def cells(table):
+        return tuple(tuple(value if isinstance(value, str) else float(value) for value in row) for row in table)
+
+    cases = {"NN_SCORE": ("RMSE",), "NN_IMPORTANCE": ()}
+    for count in 100, 1_000, 10_000:
+        rows = cells(np.column_stack([rng.choice(frame[name].to_numpy(object), count) for name in names]))
+        days = np.arange(count)[:, None]
+        x = rng.normal(size=(count, 5))
+        y = np.sin(x[:, :1]) + x[:, 1:2] * x[:, 2:3] + rng.normal(0, 0.1, (count, 1))
+        sales = 100 + 20 * (days % 7 > 4) + rng.normal(0, 5, (count, 1))
+        cases[f"NN_INTERVAL {count:,} rows"] = cases[f"NN_EXPLAIN {count:,} rows"] = (rows,)
+        cases[f"NN_FIT {count:,} rows"] = cells(y), cells(x), cells(x[:10])
+        cases[f"NN_FORECAST {count:,} days"] = cells(36_526 + count + days[:14]), cells(sales), cells(36_526 + days)
+    for case, arguments in sorted(cases.items(), key=lambda item: item[0].split()[0]):
+        seconds = []
+        for _ in range(2):
+            before = time.process_time()
+            result = getattr(functions, case.split()[0])(cell, *arguments)
+            seconds.append(time.process_time() - before)
+        assert isinstance(result[-1][-1], float), result
+        print(f"  {case}: {1000 * seconds[0]:,.0f} ms, and again {1000 * seconds[1]:,.0f} ms")
+
+
 def calls(calc, folder):
     """The status bar is left out: it is set twice a second, however many rows there are."""
     print("Calls into Excel for Train, with the validation sheets in full")
@@ -114,6 +148,7 @@ def main():
         calc = Calc(Path(folder, "profile"))
         try:
             met = [start(), *(measure(calc, Path(folder)) for measure in (one_row, calls))]
+            other_functions(calc, Path(folder))
         finally:
             calc.quit()
     return not all(met)

@@ -139,7 +139,7 @@ def test_a_logarithm_is_undone_by_layers_and_cannot_run_away():
     y = np.random.default_rng(5).lognormal(size=50)
     scale = log_scales(y)[-1]
     identity = Part((Layer(np.ones((1, 1)), np.zeros(1), "linear"),), np.array([0]))
-    undone = scale.undone(Candidate("", [identity], scale.of(y)), y)
+    undone = scale.undone(design_of(y[:, None]), Candidate("", [identity], scale.of(y)), y)
     assert undone.parts[0](scale.of(y)[:, None]) == pytest.approx(y)
     assert undone.held_out == pytest.approx(y)
     assert undone.parts[0](np.array([[1e6]]))[0] <= y.max() + np.ptp(y) + 1e-9

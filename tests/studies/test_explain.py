@@ -28,6 +28,17 @@ def by_definition(predict, background, weight, row):
     return values / math.factorial(len(row))
 
 
+def test_only_changed_rows_are_explained_again(monkeypatch):
+    frame = interaction(90)
+    fit, fresh = (xlnn.fit(frame, "y", hidden=5, epochs=30) for _ in range(2))
+    edited = frame[:6].assign(a=[0.5, *frame.a[1:6]])[::-1]
+    expected, counts, values = fresh.explain(edited), [], Shapley.values
+    monkeypatch.setattr(Shapley, "values", lambda self, x, progress: counts.append(len(x)) or values(self, x))
+    fit.explain(frame[:6])
+    pd.testing.assert_frame_equal(fit.explain(edited), expected)
+    assert counts == [6, 1]
+
+
 @pytest.mark.parametrize("given", [{}, {"weight": "w"}, {"output_range": "-1:"}, {"rescale": "unit_norm"}])
 def test_few_inputs_give_the_shapley_values_of_the_definition(given):
     frame = interaction(90).drop(columns="e")

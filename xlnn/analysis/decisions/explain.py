@@ -18,6 +18,8 @@ from xlnn.reading.table import name_columns
 
 BASE = "Base"
 MOST_INPUTS = 1_000
+_MOST_REMEMBERED = 1_000_000
+"""Contributions."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Explainer:
         if len(model.coding.inputs) > MOST_INPUTS:
             raise Problem(f"Explain takes a model of up to {MOST_INPUTS:,} inputs. Train one with fewer.")
         self.model = model
+        self._remembered: dict[bytes, Floats] = {}
         self.headings = name_columns([BASE, *(item.name for item in model.coding.inputs)])[0]
         self.caveats: list[str] = []
         """Said where the contributions are not measured against the rows that the model learned from."""
@@ -92,8 +95,18 @@ class Explainer:
         known = np.isfinite(predicted).all(axis=1)
         parts = np.full((predicted.shape[1], len(predicted), len(self.headings)), np.nan)
         parts[:, known, 0] = self.base[:, None]
-        parts[:, known, 1:] = self._shapley.values(x[known], progress).transpose(2, 0, 1)
+        parts[:, known, 1:] = self._contributions(x[known], progress).transpose(2, 0, 1)
         return Explained(x, predicted, parts, notes.tolist())
+
+    def _contributions(self, x: Floats, progress: Progress) -> Floats:
+        """(rows, inputs, targets). Rows are remembered, since Excel asks for a whole range when one cell changes."""
+        shape = x.shape[1], len(self.model.targets)
+        if len(self._remembered) * shape[0] * shape[1] > _MOST_REMEMBERED:
+            self._remembered.clear()
+        keys = [row.tobytes() for row in x]
+        if new := {key: at for at, key in enumerate(keys) if key not in self._remembered}:
+            self._remembered.update(zip(new, self._shapley.values(x[list(new.values())], progress), strict=True))
+        return np.reshape([self._remembered[key] for key in keys], (len(x), *shape))
 
 
 def _made_up_row(model: Model) -> Floats:
