@@ -203,6 +203,7 @@ def test_codes_get_a_note_and_are_classes_when_asked():
     assert dataset.classes is None
     assert any("codes for classes" in note for note in dataset.notes)
     assert prepared(frame, categorical="y")[0].classes.values == [1, 2, 3]
+    assert sorted(prepared(frame.assign(y=frame.y - 2), categorical="y")[0].classes.values) == [-1, 0, 1]
     assert not any("codes for classes" in note for note in prepared(frame.assign(y=frame.b.round(1)))[0].notes)
 
 

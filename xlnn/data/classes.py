@@ -68,7 +68,7 @@ def class_targets(
             "rows of another class. If an empty cell stands for one, write its name there.",
             column.at(0),
         )
-    if len(names) > 2 and _YES_OR_NO.issuperset(map(heading_words, names)):
+    if len(names) > 2 and _YES_OR_NO.issuperset(map(str.lower, names)):
         raise Problem(
             f"The output {read.name} says yes and no in several ways: {listed(map(quoted, names), 8)}. "
             "Keep one word for each, and replace the others.",
