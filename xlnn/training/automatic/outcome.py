@@ -15,7 +15,7 @@ from xlnn.training.automatic.design import Coded
 from xlnn.training.automatic.families.lines import lines
 from xlnn.training.automatic.first_round import ADDITIVE_ROWS
 from xlnn.training.automatic.smallest import Wishes
-from xlnn.training.automatic.trend import damped_trend
+from xlnn.training.automatic.trend import Trend
 from xlnn.training.automatic.trial import Trial
 from xlnn.training.task import Task
 
@@ -53,23 +53,19 @@ def of_amount(
     y, target, place = coded.rows.y[:, position], targets[position], np.eye(1, len(targets), position)
     mean, deviation = (float(y.mean()), float(y.std())) if np.ptp(y) else (float(y[0]), 0.0)
     standard, kind = (y - mean) / (deviation or 1), Amount(*((end - mean) / (deviation or 1) for end in kind))
-
-    def trend(level: Floats) -> tuple[float, Floats | float]:
-        if coded.trend is not None:
-            slope, added = damped_trend(design, coded.trend, standard, level)
-            if slope * wishes.signs[coded.trend] >= 0:
-                return slope, added
-        return 0.0, 0.0
-
-    design = coded.design
-    if coded.trend is not None:
+    if coded.trend is None:
+        trials, stored = best(coded, standard, kind, position)
+        slope, held_out = 0.0, stored.held_out
+    else:
         # Judged without the trend, a candidate that overshoots the latest rows would seem the best.
-        some = design.first(ADDITIVE_ROWS)
-        (curves,) = lines(some, design.mixed, standard[: len(some.x), None])
-        design = replace(design, drift=trend(curves.held_out)[1])
-    trials, stored = best(replace(coded, design=design), standard, kind, position)
-    slope, added = trend(stored.held_out - design.drift)
-    held_out = stored.held_out - design.drift + added
+        trend = Trend(coded.design, coded.trend, standard, wishes.signs[coded.trend])
+        some = coded.design.first(ADDITIVE_ROWS)
+        (curves,) = lines(some, some.mixed, standard[: len(some.x), None])
+        _, drift = trend.damped(curves.held_out)
+        trials, stored = best(replace(coded, design=replace(coded.design, drift=drift)), standard, kind, position)
+        level = stored.held_out - drift
+        slope, added = trend.damped(level)
+        held_out = level + added
 
     def in_own_units(values: Floats) -> Floats:
         return mean + deviation * values[:, None]
