@@ -43,12 +43,13 @@ def find_repeats(x: Floats, y: Floats, is_label: Bools) -> Ints | None:
     return first if measures > 1 and 2 * outputs[outputs > 1].sum() > outputs.sum() else None
 
 
-def compared_inputs(x: Floats) -> Bools:
-    """The columns in which a copy must agree: all but running numbers, which a row entered twice gets anew."""
-    is_running = np.zeros(x.shape[1], bool)
-    for column in np.flatnonzero(np.ptp(x, axis=0) == len(x) - 1):
-        is_running[column] = (np.diff(np.sort(x[:, column])) == 1).all()
-    return is_running if is_running.all() else ~is_running
+def without_running_numbers(x: Floats, is_label: Bools) -> tuple[Floats, Bools]:
+    """A row that is entered twice gets a new one, so copies need not agree in them. Some column always stays."""
+    spanning = np.flatnonzero(np.ptp(x, axis=0) == len(x) - 1)
+    running = [column for column in spanning if (np.diff(np.sort(x[:, column])) == 1).all()]
+    if len(running) in (0, x.shape[1]):
+        return x, is_label
+    return np.delete(x, running, axis=1), np.delete(is_label, running)
 
 
 def first_equal(values: Floats) -> Ints:

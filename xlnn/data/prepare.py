@@ -7,7 +7,7 @@ import numpy as np
 from xlnn import limits
 from xlnn.arrays import Floats, Ints
 from xlnn.data.classes import as_yes_or_no, class_targets, gap_words
-from xlnn.data.copies import compared_inputs, find_copies, find_repeats
+from xlnn.data.copies import find_copies, find_repeats, without_running_numbers
 from xlnn.data.dataset import PARTITIONS, Dataset, Rows, Variable
 from xlnn.data.names import respell
 from xlnn.data.notes import data_notes
@@ -139,11 +139,9 @@ def _rows(table: DataTable, settings: Settings, roles: Roles, order: str, record
                 f"The {role} {roles.the(role)} is the same in every row, so no rows can be held out by it. "
                 "Give that column another role."
             )
-    compared = compared_inputs(rows.x)
-    is_label = np.array([roles.holds_levels(name) for name in roles.inputs])
+    x, is_label = without_running_numbers(rows.x, np.array([roles.holds_levels(name) for name in roles.inputs]))
     ties = [values for _, values in _structure(rows) if values is not None]
     y = rows.y if rows.label is None else rows.label[:, None].astype(float)
-    x, is_label = rows.x[:, compared], is_label[compared]
     copy_of = find_copies(np.column_stack([x, *ties]), y, np.pad(is_label, (0, len(ties))))
     if order == "automatic":
         rows = replace(rows, group=find_repeats(x, y, is_label))
