@@ -43,6 +43,11 @@ def milliseconds(call, number):
     return min(timeit.repeat(call, timer=time.process_time, number=number, repeat=7)) / number * 1000
 
 
+def cells(table):
+    """As Excel passes a range."""
+    return tuple(tuple(value if isinstance(value, str) else float(value) for value in row) for row in table)
+
+
 def start():
     """All that Train imports, as Excel starts it, against what a script of one's own would."""
 
@@ -64,7 +69,7 @@ def one_row(calc, folder):
     model = stored_model(LiveHost(book), None)
     frame = pd.read_excel(path, "Data", engine="calamine")
     inputs = frame[[item.name for item in model.coding.inputs]]
-    row = (tuple(cell if isinstance(cell, str) else float(cell) for cell in inputs.iloc[0]),)
+    row = cells([inputs.iloc[0]])
 
     # The one read of each call is Excel's time, so it is answered from memory here.
     cell, answers = book.sheets["Data"]["Z1"], {}
@@ -99,9 +104,6 @@ def other_functions(calc, folder):
     names = [item.name for item in stored_model(LiveHost(book), None).coding.inputs]
     frame = pd.read_excel(path, "Data", engine="calamine")
     cell, rng = book.sheets["Data"]["Z1"], np.random.default_rng(0)
-
-    def cells(table):
-        return tuple(tuple(value if isinstance(value, str) else float(value) for value in row) for row in table)
 
     cases = {"NN_SCORE": ("RMSE",), "NN_IMPORTANCE": ()}
     for count in 100, 1_000, 10_000:

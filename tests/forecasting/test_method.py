@@ -97,9 +97,10 @@ def test_an_exact_pattern_goes_on(values):
     assert miss(forecast(without_last(values, 12)), values) <= 1e-3 * np.abs(values).mean()
 
 
-def test_growth_by_a_percentage_goes_on():
+def test_growth_by_a_percentage_is_learned_as_a_logarithm():
     values = 100 * 1.03**MONTHS * (1 + 0.2 * SEASON)
     result = forecast(without_last(values, 12))
+    assert run_trials(without_last(values, 12), EFFORTS["standard"], 0, quiet).final.scale.power.tolist() == [0]
     assert miss(result, values) < 0.01 * values[-1]
 
 
